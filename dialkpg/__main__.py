@@ -1,0 +1,3 @@
+from dialkpg.cli import main
+
+main()

@@ -1,0 +1,79 @@
+"""What a checkpoint holds beside its weights, so that it runs without its data folder."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from torch import Tensor
+
+from dialkpg.errors import InputError
+from dialkpg.networks.bart import Bart, BartConfig
+from dialkpg.networks.layers import Dropout, Shape
+from dialkpg.networks.msam import Msam, MsamConfig
+from dialkpg.networks.tidsum import Tidsum, TidsumConfig
+from dialkpg.networks.weights import read_torch_file
+from dialkpg.tokenizer import Tokenizer
+from dialkpg.topics.model import TopicModel
+
+FORMAT_VERSION = 1
+_KEY = "dialkpg"  # in fairseq's "task_state"
+_CONFIGS: dict[str, type[BartConfig]] = {"dialkpg": MsamConfig, "tidsum": TidsumConfig}
+
+
+def check_version(version: int, place: object) -> None:
+    if version > FORMAT_VERSION:
+        raise InputError(
+            f"{place}: format version {version} is newer than {FORMAT_VERSION}; upgrade dialkpg"
+        )
+
+
+def build_network(config: BartConfig) -> Bart:
+    if isinstance(config, MsamConfig):
+        return Msam(config)
+    assert isinstance(config, TidsumConfig)
+    return Tidsum(config)
+
+
+@dataclass(frozen=True)
+class Description:
+    task: str
+    config: BartConfig
+    tokenizer: Tokenizer
+    topic_model: TopicModel | None
+    data: str  # the fingerprint of the training split
+
+    def to_task_state(self) -> dict[str, Any]:
+        network = {k: v for k, v in asdict(self.config).items() if k != "vocabulary"}
+        state = {
+            "format": FORMAT_VERSION,
+            "task": self.task,
+            "network": network,
+            "tokenizer": self.tokenizer.definition,
+            "topic_model": self.topic_model and self.topic_model.state(),
+            "data": self.data,
+        }
+        return {_KEY: state}
+
+    @classmethod
+    def from_task_state(cls, task_state: Mapping[str, Any], place: object) -> Description:
+        if _KEY not in task_state:
+            raise InputError(
+                f"{place}: not trained with dialkpg; a plain BART goes in --pretrained"
+            )
+        state = task_state[_KEY]
+        check_version(state["format"], place)
+        tokenizer, network = Tokenizer(state["tokenizer"]), state["network"]
+        parts = {"shape": Shape(**network["shape"]), "dropout": Dropout(**network["dropout"])}
+        config = _CONFIGS[state["task"]](tokenizer.vocabulary, **network | parts)
+        topic_model = state["topic_model"] and TopicModel.from_state(state["topic_model"])
+        return cls(state["task"], config, tokenizer, topic_model, state["data"])
+
+
+def read_checkpoint(path: str | Path) -> tuple[Description, dict[str, Tensor]]:
+    """A `fairseq-train` checkpoint's description, and its network's weights."""
+    state = read_torch_file(path)
+    description = Description.from_task_state(state.get("task_state") or {}, path)
+    return description, {k.removeprefix("network."): v for k, v in state["model"].items()}

@@ -1,0 +1,1 @@
+"""Corpus construction: from annotated dialogues to topics with reference points."""

@@ -1,0 +1,51 @@
+"""OpenDialKG's official CSV as sessions with their topic and facts."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator
+
+from dialkpg.corpus.construction import Fact, GroundedSession
+from dialkpg.corpus.relations import statement
+from dialkpg.readers import Row, parse_sessions
+from dialkpg.readers.rows import collapse, json_rows
+
+Triple = tuple[str, str, str]
+
+
+def _path(action: Row) -> tuple[list[Triple], str]:
+    match Row(action.fields.get("metadata"), action.place).fields.get("path"):
+        case [_, [_, *_] as triples, str() as rendering]:
+            if all(isinstance(t, list) and list(map(type, t)) == [str] * 3 for t in triples):
+                return [(collapse(s), r, collapse(o)) for s, r, o in triples], collapse(rendering)
+    raise action.error("'metadata.path' must be [score, [[subject, relation, object], ...], text]")
+
+
+def _facts(triples: list[Triple], rendering: str) -> Iterator[Fact]:
+    """One fact per hop. A hop's rendering ends with its object, and the next begins with it."""
+    for subject, relation, object_ in triples:
+        head, boundary, tail = rendering.partition(f"{object_}. {object_}")
+        text, rendering = (head + object_, object_ + tail) if boundary else (head, "")
+        if relation.startswith("~"):
+            subject, relation, object_ = object_, relation[1:], subject
+        if "`" in text or subject not in text or object_ not in text:
+            text = statement(subject, relation, object_)
+        yield Fact(text, (subject, object_), relation)
+
+
+def read_session(row: Row) -> GroundedSession:
+    """A row's session. Its topic is the start of its first path, if it has a path."""
+    if "messages" not in row:
+        raise row.error("no 'Messages' column; is this OpenDialKG's official CSV?")
+    turns, facts, topic = [], [], None
+    for message in json_rows(row.raw_text("messages"), f"{row.place}, Messages"):
+        if message.text("type") == "chat":
+            turns.append({"speaker": message.text("sender"), "text": message.raw_text("message")})
+        elif message.text("action_id") == "kgwalk/choose_path":
+            triples, rendering = _path(message)
+            topic = topic or triples[0][0]
+            facts.extend(_facts(triples, rendering))
+    # An id that comes from the words stays the same in a larger or reordered release.
+    id_ = hashlib.sha256(repr(turns).encode()).hexdigest()[:12]
+    [session] = parse_sessions([Row({"id": id_, "topic": topic, "turns": turns}, row.place)])
+    return GroundedSession(session, tuple(facts))

@@ -1,0 +1,39 @@
+"""The words that ROUGE and the salience labels count."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+
+import regex
+
+UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+# rouge-score keeps runs of a-z and 0-9 alone, so it scores Russian or Chinese 0. The same for
+# Latin script; besides, a word of any other script, or a letter where words have no spaces.
+_WORD = regex.compile(
+    rf"[A-Za-z0-9]+|[[{UNSPACED_SCRIPTS}]&&\p{{L}}]"
+    rf"|(?:[\p{{L}}--[\p{{Latin}}\p{{Common}}{UNSPACED_SCRIPTS}]]\p{{M}}*)+",
+    regex.VERSION1,
+)
+
+
+def words(text: str) -> list[str]:
+    return _WORD.findall(text.lower())
+
+
+def word_spans(text: str) -> Iterator[tuple[str, int, int]]:
+    """Each word, with its range of characters."""
+    return ((match[0].lower(), *match.span()) for match in _WORD.finditer(text))
+
+
+@cache
+def _stemmer() -> Callable[[str], str]:
+    from nltk.stem.porter import PorterStemmer
+
+    return lru_cache(maxsize=200_000)(PorterStemmer().stem)
+
+
+def stems(text: str) -> list[str]:
+    """Porter stems. As in rouge-score, words of up to three letters stay whole."""
+    stem = _stemmer()
+    return [stem(word) if len(word) > 3 else word for word in words(text)]

@@ -1,0 +1,1 @@
+"""Networks in plain PyTorch. Tokens travel packed end to end, without padding."""

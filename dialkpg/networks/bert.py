@@ -1,0 +1,93 @@
+"""A frozen BERT-family text encoder: token states for the topic model."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+
+import torch
+from safetensors.torch import load_file
+from tokenizers import Tokenizer
+from torch import Tensor, nn
+
+from dialkpg.errors import InputError
+from dialkpg.hub import model_file
+from dialkpg.networks.layers import Dropout, Encoder, Shape
+from dialkpg.networks.packing import Packing, batches
+from dialkpg.networks.weights import rename_layers
+
+_BATCH_TOKENS = 1024  # enough to fill the cores, few enough to stay in cache
+
+_LAYER_NAMES = {
+    "attention.into": [f"attention.self.{part}" for part in ("query", "key", "value")],
+    "attention.back": ["attention.output.dense"],
+    "attention.norm": ["attention.output.LayerNorm"],
+    "feed_forward.into": ["intermediate.dense"],
+    "feed_forward.back": ["output.dense"],
+    "feed_forward.norm": ["output.LayerNorm"],
+}
+
+
+def _rename(theirs: dict[str, Tensor], layers: int) -> dict[str, Tensor]:
+    """Hugging Face BERT weights under our names."""
+    theirs = {
+        name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): weight
+        for name, weight in theirs.items()
+    }
+    first_segment = theirs["embeddings.token_type_embeddings.weight"][0]
+    ours = {
+        "embedding.weight": theirs["embeddings.word_embeddings.weight"],
+        "encoder.positions.weight": theirs["embeddings.position_embeddings.weight"] + first_segment,
+    }
+    for kind in ("weight", "bias"):
+        ours[f"encoder.norm.{kind}"] = theirs[f"embeddings.LayerNorm.{kind}"]
+    return ours | rename_layers(theirs, "encoder", "encoder.layer", _LAYER_NAMES, layers)
+
+
+class Bert(nn.Module):
+    """A pretrained model of type `bert`, by hub name or folder, with its tokenizer."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        config = json.loads(model_file(name, "config.json").read_bytes())
+        if (config.get("model_type"), config.get("hidden_act")) != ("bert", "gelu"):
+            raise InputError(f"{name}: not a BERT model; try google-bert/bert-base-uncased")
+        self.shape = Shape(
+            config["hidden_size"],
+            config["num_hidden_layers"],
+            config["num_attention_heads"],
+            config["intermediate_size"],
+            config["max_position_embeddings"],
+            config["layer_norm_eps"],
+        )
+        self.tokenizer = Tokenizer.from_file(str(model_file(name, "tokenizer.json")))
+        self.tokenizer.no_padding()
+        self.tokenizer.no_truncation()
+        self.tokenizer.encode_special_tokens = True  # a typed "[SEP]" is text
+        with torch.device("meta"):
+            self.embedding = nn.Embedding(config["vocab_size"], self.shape.width)
+            self.encoder = Encoder(self.shape, Dropout())
+        weights = load_file(model_file(name, "model.safetensors"))
+        self.load_state_dict(_rename(weights, self.shape.layers), assign=True)
+        self.float().requires_grad_(False).eval()
+
+    def windows(self, text: str) -> list[list[int]]:
+        """`[CLS] tokens [SEP]`, as many times as it takes to hold all of `text`."""
+        first, *body, last = self.tokenizer.encode(text).ids
+        room = self.shape.positions - 2
+        return [[first, *body[i : i + room], last] for i in range(0, max(len(body), 1), room)]
+
+    def forward(self, windows: Sequence[Sequence[int]]) -> list[Tensor]:
+        """Each window's `[T, D]` states, on the CPU."""
+        device = self.embedding.weight.device
+        sizes = [len(window) for window in windows]
+        states: dict[int, Tensor] = {}
+        for batch in batches(
+            sorted(range(len(sizes)), key=sizes.__getitem__), sizes, _BATCH_TOKENS
+        ):
+            lengths = [sizes[i] for i in batch]
+            tokens = torch.tensor([token for i in batch for token in windows[i]], device=device)
+            packing = Packing(torch.tensor(lengths, device=device))
+            encoded = self.encoder(self.embedding(tokens), packing)
+            states.update(zip(batch, encoded.cpu().split(lengths), strict=True))
+        return [states[i] for i in range(len(windows))]

@@ -1,0 +1,172 @@
+"""MSAM: sessions encoded apart, and salience at three levels added to the attention keys."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from dialkpg.networks.bart import Bart, BartConfig, initialize, pack
+from dialkpg.networks.decoder import Memory
+from dialkpg.networks.packing import Packing
+from dialkpg.salience import CLASSES
+from dialkpg.vocabulary import EOS
+
+SESSION_ENCODINGS = ("separate", "joint")
+SALIENCE_MODES = ("moe", "linear", "token", "utterance", "session", "none")
+SALIENCE_FEEDS = ("predicted", "gold")
+
+
+@dataclass(frozen=True)
+class MsamConfig(BartConfig):
+    session_encoding: str = "separate"
+    salience: str = "moe"
+    salience_feed: str = "predicted"
+
+    @property
+    def levels(self) -> list[str]:
+        mixed = self.salience in ("moe", "linear")
+        return [level for level in CLASSES if mixed or level == self.salience]
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """One level's logits `[units, classes]`, and how its units fall into examples."""
+
+    logits: Tensor
+    packing: Packing
+
+    def loss(self, labels: Tensor) -> Tensor:
+        """Each example's mean cross-entropy (eq. 12)."""
+        return self.packing.mean(F.cross_entropy(self.logits.float(), labels, reduction="none"))
+
+
+@dataclass(frozen=True)
+class SalientMemory(Memory):
+    predictions: Mapping[str, Prediction]
+
+
+@dataclass(frozen=True)
+class Allocation:
+    """One level's salience embedding for every token, kept as its two small factors."""
+
+    weights: Tensor  # [N, classes]
+    table: Tensor  # [classes, D]
+
+    def dense(self) -> Tensor:
+        """The expected embedding (eq. 6); under one-hot weights, the label's own (eq. 5)."""
+        return self.weights @ self.table
+
+
+class Level(nn.Module):
+    """A salience classifier (eq. 4, 7, 8) and its embedding table.
+
+    The table starts at zero, so that an untrained MSAM is the pretrained BART.
+    """
+
+    def __init__(self, width: int, classes: int) -> None:
+        super().__init__()
+        self.head = nn.Linear(width, classes, bias=False).apply(initialize)
+        self.table = nn.Parameter(torch.zeros(classes, width))
+
+
+class Gate(nn.Module):
+    def __init__(self, width: int, experts: int) -> None:
+        super().__init__()
+        self.matches = nn.ModuleList(
+            nn.Linear(4 * width, width, bias=False) for _ in range(experts)
+        )
+        self.weigh = nn.Linear(experts * width, experts, bias=False)
+        self.apply(initialize)
+
+    def forward(self, states: Tensor, allocations: Sequence[Allocation]) -> Tensor:
+        """G `[N, experts]` (eq. 9).
+
+        [H, d, H - d, H * d] W is regrouped as H (Wa + Wc) + d (Wb - Wc) + (H * d) Wd. The middle
+        product then runs on the table's few rows, which halves the work.
+        """
+        matched = []
+        for match, salience in zip(self.matches, allocations, strict=True):
+            a, b, c, d = match.get_parameter("weight").chunk(4, 1)
+            products = F.linear(states, a + c) + F.linear(states * salience.dense(), d)
+            matched.append(F.relu(products + salience.weights @ F.linear(salience.table, b - c)))
+        return self.weigh(torch.cat(matched, -1)).softmax(-1)
+
+
+class Msam(Bart):
+    config: MsamConfig
+
+    def __init__(self, config: MsamConfig) -> None:
+        super().__init__(config)
+        width = config.shape.width
+        self.levels = nn.ModuleDict({name: Level(width, CLASSES[name]) for name in config.levels})
+        self.gate = Gate(width, len(CLASSES)) if config.salience == "moe" else None
+        if config.salience == "linear":
+            self.linear_mix = nn.Parameter(torch.zeros(len(CLASSES)))
+
+    def forward(
+        self,
+        source: Tensor,
+        previous: Tensor,
+        target: Tensor,
+        labels: Mapping[str, Tensor],
+        smoothing: float = 0.0,
+    ) -> dict[str, Tensor]:
+        """The loss terms of eq. 12-13, `[B]` each, and which salience predictions are right."""
+        memory = self.encode(source, labels)
+        states, packing = self.decode(previous, memory)
+        terms = self.generation_losses(states, packing, target, smoothing)
+        terms["generation"] = terms["generation"] / packing.lengths
+        for level, prediction in memory.predictions.items():
+            terms[level] = prediction.loss(labels[level])
+            terms[f"{level}_correct"] = prediction.logits.argmax(-1) == labels[level]
+        return terms
+
+    def encode(self, source: Tensor, labels: Mapping[str, Tensor] | None = None) -> SalientMemory:
+        """H (eq. 2-3) as the values and H + MoE(x) as the keys (eq. 11).
+
+        `labels`, packed for each level, are read only in training with the gold feed.
+        """
+        tokens, examples = pack(source)
+        starts = examples.positions == 0
+        if self.config.session_encoding == "separate":
+            starts |= tokens == self.config.vocabulary.marker("session")
+        windows = self.windows(tokens, starts, self.config.shape.positions)
+        states = self.encoder(self.embedding(tokens), windows)
+
+        gold = labels if self.training and self.config.salience_feed == "gold" else None
+        predictions, allocations = {}, []
+        for name, level in self.levels.items():
+            assert isinstance(level, Level)
+            is_unit, owners = self._units(name, tokens)
+            logits = level.head(states[is_unit])
+            predictions[name] = Prediction(logits, examples.subset(is_unit))
+            weights = logits.softmax(-1)
+            if gold is not None:
+                weights = F.one_hot(gold[name], CLASSES[name]).to(weights)
+            # Row 0 is for tokens with no unit at this level, whose embedding is zero.
+            allocations.append(Allocation(F.pad(weights, (0, 0, 1, 0))[owners], level.table))
+        keys = states + self.mixture(states, allocations) if allocations else states
+        return SalientMemory(keys, states, examples, predictions)
+
+    def _units(self, level: str, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """Which tokens stand for a unit of `level`, and each token's unit, counted from 1."""
+        marker = self.config.vocabulary.marker
+        is_unit = torch.ones_like(tokens, dtype=torch.bool)
+        if level != "token":
+            is_unit = tokens == marker(level)
+        owners = is_unit.cumsum(0)
+        if level == "utterance":  # <session> and </s> lie outside every utterance
+            owners *= (tokens != marker("session")) & (tokens != EOS)
+        return is_unit, owners
+
+    def mixture(self, states: Tensor, allocations: Sequence[Allocation]) -> Tensor:
+        """MoE(x) `[N, D]` (eq. 10). The linear mix has the same learned shares for every token."""
+        if len(allocations) == 1:
+            return allocations[0].dense()
+        shares = self.gate(states, allocations) if self.gate else self.linear_mix.softmax(0)[None]
+        weights = [shares[:, i, None] * level.weights for i, level in enumerate(allocations)]
+        return torch.cat(weights, 1) @ torch.cat([level.table for level in allocations])

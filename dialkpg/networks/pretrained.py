@@ -1,0 +1,115 @@
+"""Pretrained BART weights, from Hugging Face's format or a fairseq `model.pt`."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.torch import load_file
+from torch import Tensor
+
+from dialkpg.errors import InputError
+from dialkpg.hub import model_file
+from dialkpg.networks.bart import Bart
+from dialkpg.networks.weights import read_torch_file, rename_layers
+from dialkpg.tokenizer import Tokenizer
+from dialkpg.vocabulary import BOS, EOS
+
+# Hugging Face kept fairseq's names, under a "model." prefix.
+_ENCODER_LAYER = {
+    "attention.into": ["self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"],
+    "attention.back": ["self_attn.out_proj"],
+    "attention.norm": ["self_attn_layer_norm"],
+    "feed_forward.into": ["fc1"],
+    "feed_forward.back": ["fc2"],
+    "feed_forward.norm": ["final_layer_norm"],
+}
+_DECODER_LAYER = {
+    **_ENCODER_LAYER,
+    "cross_attention.into": ["encoder_attn.q_proj"],
+    "cross_attention.back": ["encoder_attn.out_proj"],
+    "cross_attention.norm": ["encoder_attn_layer_norm"],
+    "source_key": ["encoder_attn.k_proj"],
+    "source_value": ["encoder_attn.v_proj"],
+}
+# A file of tied weights keeps any one of these.
+_TABLES = ("shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
+_POSITION_OFFSET = 2  # BART never uses the first two rows of its position tables
+# One vocabulary has tables of 50,264 (bart-large-cnn) to 51,201 rows (fairseq's bart.base).
+_MIN_SIZE_RATIO = 0.95
+
+
+def _read(name: str, bart: Bart) -> dict[str, Tensor]:
+    if Path(name).is_file():
+        weights = read_torch_file(name).get("model", {})
+    else:
+        config = json.loads(model_file(name, "config.json").read_bytes())
+        expected = {
+            "model_type": "bart",
+            "activation_function": "gelu",
+            "scale_embedding": False,
+            "encoder_attention_heads": bart.config.shape.heads,
+        }
+        for key, value in expected.items():
+            if config.get(key, value) != value:
+                raise InputError(f"{name}: {key} is {config[key]}, but this arch needs {value}")
+        try:
+            weights = load_file(model_file(name, "model.safetensors"))
+        except SafetensorError as error:
+            raise InputError(f"{name}: model.safetensors is damaged ({error})") from None
+    return {key.removeprefix("model."): weight for key, weight in weights.items()}
+
+
+def _stacks(theirs: dict[str, Tensor], layers: int) -> dict[str, Tensor]:
+    ours = {}
+    for stack, names in (("encoder", _ENCODER_LAYER), ("decoder", _DECODER_LAYER)):
+        if f"{stack}.layers.{layers}.fc1.weight" in theirs:
+            raise KeyError(f"more than {layers} layers")
+        ours |= rename_layers(theirs, stack, f"{stack}.layers", names, layers)
+        positions = theirs[f"{stack}.embed_positions.weight"]
+        ours[f"{stack}.positions.weight"] = positions[_POSITION_OFFSET:]
+        for kind in ("weight", "bias"):
+            ours[f"{stack}.norm.{kind}"] = theirs[f"{stack}.layernorm_embedding.{kind}"]
+    return ours
+
+
+def _embedding(table: Tensor, tokenizer: Tokenizer) -> Tensor:
+    """Their rows for our pieces. Each marker starts as the mean of tokens with a like job."""
+    vocabulary = tokenizer.vocabulary
+    ours = table.new_zeros(len(vocabulary), table.size(1))
+    shared = min(vocabulary.pieces, len(table))
+    ours[:shared] = table[:shared]
+    alike = {
+        "session": [BOS],
+        "utterance": tokenizer.encode("|"),
+        "seeker": tokenizer.encode("Q"),
+        "responder": tokenizer.encode("A"),
+        "point": [*tokenizer.encode("a.")[-1:], *tokenizer.encode("a;")[-1:], EOS],
+    }
+    for marker, tokens in alike.items():
+        ours[vocabulary.marker(marker)] = ours[tokens].mean(0)
+    return ours
+
+
+def load_pretrained(bart: Bart, name: str, tokenizer: Tokenizer) -> None:
+    """Fill the backbone of `bart` from a hub name, a folder or a fairseq `model.pt`."""
+    theirs = _read(name, bart)
+    shape, pieces = bart.config.shape, tokenizer.vocabulary.pieces
+    try:
+        table = theirs[next(filter(theirs.__contains__, _TABLES), _TABLES[0])]
+        if min(pieces, len(table)) < _MIN_SIZE_RATIO * max(pieces, len(table)):
+            raise InputError(
+                f"{name} has {len(table)} tokens, the data folder {pieces}: preprocess with "
+                "BART's tokenizer, or train from random weights with --pretrained none"
+            )
+        weights = {
+            **_stacks(theirs, shape.layers),
+            "embedding.weight": _embedding(table, tokenizer),
+        }
+        bart.load_state_dict(weights, strict=False)  # the methods' own parts are not in there
+    except (KeyError, RuntimeError):
+        raise InputError(
+            f"{name}: not a BART with {shape.layers} layers of width {shape.width}; "
+            "choose the arch of its size"
+        ) from None

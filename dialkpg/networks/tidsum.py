@@ -1,0 +1,102 @@
+"""TIDSum: a topic prompt before the encoder's input, and a topic extractor on the decoder."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from dialkpg.networks.bart import Bart, BartConfig, initialize, pack
+from dialkpg.networks.decoder import Memory
+from dialkpg.networks.packing import Packing
+from dialkpg.networks.topclus import Documents, TopClus, TopClusConfig
+from dialkpg.networks.topic_words import TopicWords
+
+
+@dataclass(frozen=True)
+class TidsumConfig(BartConfig):
+    topics: int = 0
+    prompt: bool = True
+    extractor: bool = True
+    single_stage: bool = False  # the topics are learned here, on the summarizer's own embeddings
+
+    @property
+    def needs_topic_model(self) -> bool:
+        return (self.prompt or self.extractor) and not self.single_stage
+
+
+class Tidsum(Bart):
+    config: TidsumConfig
+
+    def __init__(self, config: TidsumConfig) -> None:
+        super().__init__(config)
+        width = config.shape.width
+        if config.extractor:
+            layers = nn.Linear(width, width), nn.Tanh(), nn.Linear(width, config.topics)
+            self.extractor = nn.Sequential(*layers).apply(initialize)
+        if config.single_stage:
+            self.topclus = TopClus(TopClusConfig(width, width // 2, config.topics))
+            self.topic_words = TopicWords(len(config.vocabulary))
+
+    def forward(
+        self,
+        source: Tensor,
+        previous: Tensor,
+        target: Tensor,
+        topic_latent: Tensor | None = None,
+        topic_distribution: Tensor | None = None,
+        smoothing: float = 0.0,
+    ) -> dict[str, Tensor]:
+        """The loss terms, `[B]` each: generation (eq. 3), topic (eq. 2) and, if its own, TopClus."""
+        terms = {}
+        if self.config.single_stage:
+            tokens, documents = self._documents(source)
+            topic_latent = self.topclus.document_latent(documents)
+            topic_distribution = self.topclus.log_distribution(topic_latent).exp().detach()
+            words = documents.states[self.topic_words.mask(tokens)]
+            terms["topclus"] = self.topclus.loss(documents, topic_latent, words).expand(len(source))
+        states, packing = self.decode(previous, self.encode(source, topic_latent))
+        terms |= self.generation_losses(states, packing, target, smoothing)
+        if self.config.extractor:
+            assert topic_distribution is not None
+            logits = self.summary_topics(states, packing)
+            terms["topic"] = F.cross_entropy(logits.float(), topic_distribution, reduction="none")
+        return terms
+
+    def summary_topics(self, states: Tensor, packing: Packing) -> Tensor:
+        """Topic logits `[B, K]` from the mean of the decoder's states (eq. 1)."""
+        return self.extractor(packing.mean(states))
+
+    def word_states(self, tokens: Tensor) -> Tensor:
+        """What single-stage TopClus reads. Its losses do not move the embeddings."""
+        return F.layer_norm(self.embedding(tokens).detach(), [self.config.shape.width])
+
+    def _documents(self, source: Tensor) -> tuple[Tensor, Documents]:
+        tokens, examples = pack(source)
+        return tokens, Documents(self.word_states(tokens), examples)
+
+    def prompt(self, topic_latent: Tensor) -> Tensor:
+        """The topic-informed prompt `[B, D]`: the latent, repeated up to the model's width."""
+        width = self.config.shape.width
+        return topic_latent.repeat(1, -(-width // topic_latent.size(1)))[:, :width]
+
+    def encode(self, source: Tensor, topic_latent: Tensor | None = None) -> Memory:
+        """The prompt goes first in each window, so all of a long dialogue sees it."""
+        if not self.config.prompt:
+            return super().encode(source)
+        if topic_latent is None:
+            topic_latent = self.topclus.document_latent(self._documents(source)[1])
+        tokens, examples = pack(source)
+        windows = self.windows(tokens, examples.positions == 0, self.config.shape.positions - 1)
+        owners = examples.rows[windows.positions == 0]
+        windows = Packing(windows.lengths + 1)
+        is_prompt = windows.positions == 0
+
+        words = self.embedding(tokens)
+        embedded = words.new_zeros(len(is_prompt), words.size(1))
+        embedded[~is_prompt] = words
+        embedded[is_prompt] = self.prompt(topic_latent)[owners].to(words)
+        states = self.encoder(embedded, windows)
+        return Memory(states, states, Packing(examples.lengths + torch.bincount(owners)))

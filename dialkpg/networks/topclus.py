@@ -1,0 +1,105 @@
+"""TopClus (Meng et al., 2022): topics as directions in a spherical latent space."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from dialkpg.networks.packing import Packing
+
+POOLINGS = ("attention", "cls")
+_HIDDEN_WIDTHS = (500, 500, 1000)
+_CONCENTRATION = 10.0
+_CLUSTERING_WEIGHT = 0.1
+
+
+@dataclass(frozen=True)
+class TopClusConfig:
+    width: int
+    latent_width: int
+    topics: int
+    pooling: str = "attention"
+
+
+@dataclass(frozen=True)
+class Documents:
+    """Packed token states `[N, D]`. Each document begins with its [CLS] state."""
+
+    states: Tensor
+    packing: Packing
+
+    def body(self) -> Documents:
+        """The same documents without [CLS]."""
+        return Documents(self.states[self.packing.positions > 0], Packing(self.packing.lengths - 1))
+
+
+def _perceptron(*widths: int) -> nn.Sequential:
+    layers = [layer for a, b in pairwise(widths) for layer in (nn.Linear(a, b), nn.ReLU())]
+    return nn.Sequential(*layers[:-1])
+
+
+def sharpen(probabilities: Tensor) -> Tensor:
+    """The clustering target q, proportional to p^2 over p's column sum."""
+    weights = probabilities.detach() ** 2 / probabilities.detach().sum(0)
+    return weights / weights.sum(1, keepdim=True)
+
+
+class TopClus(nn.Module):
+    def __init__(self, config: TopClusConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.encoder = _perceptron(config.width, *_HIDDEN_WIDTHS, config.latent_width)
+        self.decoder = _perceptron(config.latent_width, *reversed(_HIDDEN_WIDTHS), config.width)
+        self.topics = nn.Parameter(torch.randn(config.topics, config.latent_width))
+        if config.pooling == "attention":
+            self.attention = nn.Sequential(
+                nn.Linear(config.width, config.width),
+                nn.Tanh(),
+                nn.Linear(config.width, 1, bias=False),
+            )
+
+    def latent(self, states: Tensor) -> Tensor:
+        """z, of unit length."""
+        return F.normalize(self.encoder(states), dim=-1)
+
+    def log_distribution(self, latent: Tensor) -> Tensor:
+        """log p(k | z) = log softmax(10 z . t_k)."""
+        return (_CONCENTRATION * latent @ F.normalize(self.topics, dim=-1).T).log_softmax(-1)
+
+    def document_latent(self, documents: Documents) -> Tensor:
+        """`[B, latent]`: the latent of the [CLS] state, or of the attention-pooled states."""
+        if self.config.pooling == "cls":
+            return self.latent(documents.states[documents.packing.positions == 0])
+        body = documents.body()
+        scores = body.packing.pad(self.attention(body.states)[:, 0])
+        weights = body.packing.unpad(scores.masked_fill(~body.packing.mask, -torch.inf).softmax(1))
+        return self.latent(body.packing.sum(weights[:, None] * body.states))
+
+    def reconstruction_loss(self, words: Tensor, latent: Tensor) -> Tensor:
+        """MSE(g(z), h) over topic words; zero where there are none."""
+        return (self.decoder(latent) - words).square().sum() / max(words.numel(), 1)
+
+    def document_loss(self, documents: Documents, latent: Tensor) -> Tensor:
+        """MSE between a document's mean state and its mix of decoded topics."""
+        body = documents.body()
+        decoded_topics = self.decoder(F.normalize(self.topics, dim=-1))
+        mixed = self.log_distribution(latent).exp() @ decoded_topics
+        return F.mse_loss(mixed, body.packing.mean(body.states))
+
+    def clustering_loss(self, latent: Tensor) -> Tensor:
+        """KL(q || p) for each topic word; zero where there are none."""
+        log_p = self.log_distribution(latent)
+        return F.kl_div(log_p, sharpen(log_p.exp()), reduction="sum") / max(len(latent), 1)
+
+    def loss(self, documents: Documents, document_latent: Tensor, words: Tensor) -> Tensor:
+        """The joint loss. `words` `[W, D]` are the states of the documents' topic words."""
+        latent = self.latent(words)
+        return (
+            self.reconstruction_loss(words, latent)
+            + self.document_loss(documents, document_latent)
+            + _CLUSTERING_WEIGHT * self.clustering_loss(latent)
+        )

@@ -1,0 +1,41 @@
+"""Weights that other programs wrote: reading them safely, and renaming their layers."""
+
+from __future__ import annotations
+
+import argparse
+import pickle
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from dialkpg.errors import InputError
+
+
+def read_torch_file(path: str | Path) -> dict[str, Any]:
+    """A fairseq checkpoint. Only tensors and plain values load, so no code in it can run."""
+    with open(path, "rb") as file:
+        is_zip = file.read(2) == b"PK"  # files from before torch 1.6 cannot be memory-mapped
+    try:
+        with torch.serialization.safe_globals([argparse.Namespace]):
+            state = torch.load(path, map_location="cpu", weights_only=True, mmap=is_zip)
+    except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, OSError, ValueError):
+        state = None
+    if not isinstance(state, dict):
+        raise InputError(f"{path}: not a checkpoint, cut short, or holding code that may not run")
+    return state
+
+
+def rename_layers(
+    theirs: dict[str, Tensor], stack: str, prefix: str, names: dict[str, list[str]], layers: int
+) -> dict[str, Tensor]:
+    """The layers under their `prefix` as those of our `stack`, joining q, k and v."""
+    return {
+        f"{stack}.layers.{i}.{name}.{kind}": torch.cat(
+            [theirs[f"{prefix}.{i}.{part}.{kind}"] for part in parts]
+        )
+        for i in range(layers)
+        for name, parts in names.items()
+        for kind in ("weight", "bias")
+    }

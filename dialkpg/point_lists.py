@@ -1,0 +1,19 @@
+"""A list of points on one line, as fairseq's logs and plain line files hold it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+MARKER = "<point>"
+SEPARATOR = f" {MARKER} "
+
+
+def join_points(points: Iterable[str]) -> str:
+    """A marker that is part of a point's own text gets a backslash, and so stays text."""
+    return SEPARATOR.join(point.replace(MARKER, "\\" + MARKER) for point in points)
+
+
+def split_points(line: str) -> tuple[str, ...]:
+    """The inverse of `join_points`, less any blank points."""
+    points = (part.replace("\\" + MARKER, MARKER).strip() for part in line.split(SEPARATOR))
+    return tuple(filter(None, points))

@@ -1,0 +1,100 @@
+"""References and system outputs for scoring: record files, plain lines or fairseq logs."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict, deque
+from dataclasses import dataclass
+from pathlib import Path
+
+from dialkpg.errors import InputError
+from dialkpg.point_lists import SEPARATOR, split_points
+from dialkpg.readers import conversations
+from dialkpg.readers.rows import Row, parse_rows, read_text
+
+Text = tuple[str, ...]
+
+_RECORD_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv")
+_LOG_LINES = {
+    "reference": re.compile(r"^T-(\d+)\t(.*)", re.MULTILINE),
+    "hypothesis": re.compile(r"^D-(\d+)\t[^\t\n]*\t?(.*)", re.MULTILINE),
+}
+
+
+@dataclass(frozen=True)
+class Texts:
+    """For each example, its texts: one output, or one or more references."""
+
+    name: str
+    examples: list[tuple[Text, ...]]
+    points: bool  # lists of points, not summaries
+    ids: list[str] | None = None
+
+
+def from_lines(lines: list[str], name: str) -> Texts:
+    points = any(SEPARATOR in line for line in lines)
+    return Texts(name, [(split_points(line),) for line in lines], points)
+
+
+def _log_lines(text: str, name: str, side: str) -> list[str]:
+    """A log's lines in input order. Of an n-best list, the first is the best."""
+    by_id: dict[int, str] = {}
+    for number, line in _LOG_LINES[side].findall(text):
+        by_id.setdefault(int(number), line)
+    if missing := [n for n in range(max(len(by_id), 1)) if n not in by_id]:
+        raise InputError(f"{name}: the log has no {side} for example {missing[0]}")
+    return [by_id[n] for n in range(len(by_id))]
+
+
+def _from_rows(rows: list[Row], name: str) -> Texts:
+    stated = [conversations.record_id(row) or "" for row in rows]
+    ids = stated if all(stated) else None
+    if any(map(conversations.summaries, rows)) and not any("points" in row for row in rows):
+        for row in rows:
+            if "summary" not in row and not conversations.summaries(row):
+                raise row.error("no 'summary' to score")
+        found = [conversations.summaries(row) or ("",) for row in rows]
+        return Texts(name, [tuple((text,) for text in texts) for texts in found], False, ids)
+
+    lists = [(row.place, conversations.points(row)) for row in rows]
+    if any(field in rows[0] for field in ("sessions", "turns", "dialogue")):
+        topics = conversations.parse_topics(rows)
+        lists = [(topic.place, topic.points) for topic in topics]
+        ids = [topic.id for topic in topics]
+    if lacking := [place for place, points in lists if points is None]:
+        raise InputError(f"{lacking[0]}: no 'points' or 'summary' to score")
+    return Texts(name, [(points or (),) for _, points in lists], True, ids)
+
+
+def read_texts(path: str | Path, side: str) -> Texts:
+    """A file's texts. Of a fairseq log, `side` takes the `reference` or the `hypothesis` lines."""
+    text, name = read_text(path)
+    if name.lower().endswith(_RECORD_SUFFIXES) or re.match(r'\s*\[?\s*\{\s*"', text):
+        return _from_rows(parse_rows(text, name), name)
+    if re.search(r"^[SD]-\d+\t|\| INFO \| fairseq", text, re.MULTILINE):
+        return from_lines(_log_lines(text, name, side), name)
+    if not text:
+        raise InputError(f"{name}: no records")
+    return from_lines(text.removesuffix("\n").split("\n"), name)
+
+
+def align(references: Texts, hypotheses: Texts) -> list[Text]:
+    """One hypothesis for each reference: by id where both files have ids, else by position."""
+    if len(references.examples) != len(hypotheses.examples):
+        raise InputError(
+            f"{hypotheses.name} has {len(hypotheses.examples)} outputs, "
+            f"but {references.name} has {len(references.examples)} references"
+        )
+    if references.ids is None or hypotheses.ids is None:
+        return [texts[0] for texts in hypotheses.examples]
+    by_id: dict[str, deque[Text]] = defaultdict(deque)
+    for id_, texts in zip(hypotheses.ids, hypotheses.examples, strict=True):
+        by_id[id_].append(texts[0])
+    aligned = []
+    for id_ in references.ids:
+        if not by_id[id_]:
+            raise InputError(
+                f"{hypotheses.name}: no output has the id '{id_}' of {references.name}"
+            )
+        aligned.append(by_id[id_].popleft())
+    return aligned

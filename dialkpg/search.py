@@ -1,0 +1,126 @@
+"""Beam search. It returns the hypotheses of fairseq's generator, with less work."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from dialkpg.errors import InputError
+from dialkpg.networks.bart import Bart
+from dialkpg.networks.decoder import Memory
+from dialkpg.vocabulary import EOS, PAD
+
+
+@dataclass(frozen=True)
+class SearchOptions:
+    """Named as fairseq's flags. Lengths count tokens before the closing `</s>`."""
+
+    beam: int = 4
+    min_len: int = 1
+    max_len_a: float = 0.0
+    max_len_b: int = 200
+    lenpen: float = 1.0
+    no_repeat_ngram_size: int = 0
+
+    def __post_init__(self) -> None:
+        if self.beam < 1:
+            raise InputError(f"--beam must be at least 1, not {self.beam}")
+
+
+# Points honestly repeat phrases ("is written by"), and small talk has no points at all.
+POINTS_SEARCH = SearchOptions(min_len=0, max_len_b=1000)
+SUMMARY_SEARCH = SearchOptions(no_repeat_ngram_size=3)
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    tokens: Tensor  # ends with </s>
+    score: float  # the sum of `token_scores` over length ** lenpen
+    token_scores: Tensor
+
+
+def block_repeats(scores: Tensor, history: Tensor, size: int) -> None:
+    """Rule out, in `scores` `[B, beam, V]`, each token that would repeat an n-gram."""
+    length = history.size(-1)
+    if 0 < size <= length:
+        ngrams = history.unfold(-1, size, 1)
+        repeats = (ngrams[..., :-1] == history[..., None, length - size + 1 :]).all(-1)
+        scores.scatter_(-1, ngrams[..., -1].where(repeats, PAD), -torch.inf)
+
+
+def _max_lengths(network: Bart, source_lengths: Tensor, options: SearchOptions) -> Tensor:
+    room = network.config.shape.positions - 2  # the decoder reads </s> <s> first
+    lengths = (options.max_len_a * source_lengths + options.max_len_b).long().clamp(max=room)
+    if options.min_len > (shortest := int(lengths.min())):
+        raise InputError(f"--min-len {options.min_len} is over the maximum length, {shortest}")
+    return lengths
+
+
+def _next_scores(
+    logits: Tensor, history: Tensor, must_end: Tensor, options: SearchOptions
+) -> Tensor:
+    """Log-probabilities `[B, beam, V]`, less what the options rule out."""
+    scores = logits.float().log_softmax(-1)
+    scores[..., PAD] = -torch.inf
+    block_repeats(scores, history, options.no_repeat_ngram_size)
+    if history.size(-1) < options.min_len:
+        scores[..., EOS] = -torch.inf
+    if must_end.any():
+        scores[must_end, :, :EOS] = scores[must_end, :, EOS + 1 :] = -torch.inf
+    return scores
+
+
+def _finish(tokens: Tensor, totals: Tensor, lenpen: float) -> Hypothesis:
+    token_scores = totals.diff(prepend=totals.new_zeros(1))
+    return Hypothesis(tokens.clone(), float(totals[-1]) / len(tokens) ** lenpen, token_scores)
+
+
+def _extend(history: Tensor, parents: Tensor, new: Tensor) -> Tensor:
+    return torch.cat([history.take_along_dim(parents[..., None], 1), new[..., None]], -1)
+
+
+@torch.no_grad()
+def beam_search(
+    network: Bart, memory: Memory, source_lengths: Tensor, options: SearchOptions
+) -> list[list[Hypothesis]]:
+    """Up to `options.beam` hypotheses for each example, best first."""
+    beam = min(options.beam, len(network.config.vocabulary) - 1)
+    max_lengths = _max_lengths(network, source_lengths, options)
+    finished: list[list[Hypothesis]] = [[] for _ in source_lengths]
+    cache, logits = network.start(memory, beam)
+    live = list(range(len(finished)))  # the examples still in the batch
+    tokens = source_lengths.new_empty(len(live), beam, 0)
+    totals = tokens.float()  # each hypothesis's running score after each of its tokens
+    running = totals.new_full((len(live), beam), -torch.inf)
+    running[:, 0] = 0  # all beams start alike, so only one may grow
+
+    while True:
+        must_end = max_lengths <= tokens.size(-1)
+        scores = _next_scores(logits, tokens, must_end, options).add_(running[..., None])
+        # Each beam can end in one way only, so `beam` of twice as many candidates go on.
+        running, flat = scores.flatten(1).topk(2 * beam)
+        parents, words = flat // scores.size(-1), flat % scores.size(-1)
+        tokens, totals = _extend(tokens, parents, words), _extend(totals, parents, running)
+
+        ends = (words == EOS) & running.isfinite()
+        for row, rank in ends[:, :beam].nonzero().tolist():
+            if len(found := finished[live[row]]) < beam:
+                found.append(_finish(tokens[row, rank], totals[row, rank], options.lenpen))
+        rows = [
+            row
+            for row, at_limit in enumerate(must_end.tolist())
+            if not at_limit and len(finished[live[row]]) < beam
+        ]
+        if not rows:
+            return [sorted(found, key=lambda h: -h.score) for found in finished]
+
+        kept = flat.new_tensor(rows)
+        if len(rows) < len(live):
+            cache.select(kept)
+            live, max_lengths = [live[row] for row in rows], max_lengths[kept]
+        chosen = kept[:, None], ends[kept].byte().argsort(stable=True)[:, :beam]
+        tokens, totals, running = tokens[chosen], totals[chosen], running[chosen]
+        cache.follow(parents[chosen])
+        logits = network.step(cache, tokens[..., -1])

@@ -1,0 +1,58 @@
+"""Records as the token sequences that the networks read and write."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dialkpg.records import Session, Topic
+from dialkpg.tokenizer import Tokenizer
+from dialkpg.vocabulary import BOS, EOS
+
+MAX_TARGET_TOKENS = 1023  # BART's 1,024 positions, less the one that <s> takes
+
+
+@dataclass(frozen=True)
+class TopicSource:
+    """A topic's tokens and, for each turn, its tokens' first index and character ranges."""
+
+    tokens: list[int]
+    turns: list[tuple[int, list[tuple[int, int]]]]
+
+
+def topic_source(topic: Topic, tokenizer: Tokenizer) -> TopicSource:
+    """`<session> <utterance> role words <utterance> ... </s>` for each session (MSAM eq. 2)."""
+    marker = tokenizer.vocabulary.marker
+    tokens: list[int] = []
+    turns = []
+    for session in topic.sessions:
+        tokens.append(marker("session"))
+        for turn in session.turns:
+            ids, spans = tokenizer.encode_with_spans(turn.text)
+            tokens += [marker("utterance"), marker(turn.role)]
+            turns.append((len(tokens), spans))
+            tokens += ids
+        tokens.append(EOS)
+    return TopicSource(tokens, turns)
+
+
+def dialogue_source(session: Session, tokenizer: Tokenizer) -> list[int]:
+    """`<s> <utterance> Name: words <utterance> ... </s>`."""
+    tokens = [BOS]
+    for turn in session.turns:
+        line = f"{turn.speaker}: {turn.text}".strip() if turn.speaker else turn.text
+        tokens += [tokenizer.vocabulary.marker("utterance"), *tokenizer.encode(line)]
+    return [*tokens, EOS]
+
+
+def spoken_text(source: Sequence[int], tokenizer: Tokenizer) -> str:
+    """What a `dialogue_source` says, without the speakers: their names are not topics."""
+    lines = tokenizer.decode_parts(source, "utterance")
+    return "\n".join(line.split(":", 1)[-1].strip() for line in lines)
+
+
+def target(parts: Sequence[str], tokenizer: Tokenizer) -> list[int]:
+    """`words <point> words ... </s>`. A summary is a list of one part."""
+    separator = tokenizer.vocabulary.marker("point")
+    tokens = [token for part in parts for token in (separator, *tokenizer.encode(part))]
+    return [*tokens[1:], EOS]

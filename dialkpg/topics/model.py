@@ -1,0 +1,122 @@
+"""A fitted topic model: a frozen text encoder and TopClus on its states."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+import torch
+from torch import Tensor
+
+from dialkpg.errors import InputError
+from dialkpg.files import read_json, write_json
+from dialkpg.networks.bert import Bert
+from dialkpg.networks.packing import Packing
+from dialkpg.networks.topclus import Documents, TopClus, TopClusConfig
+from dialkpg.sequences import spoken_text
+from dialkpg.tokenizer import Tokenizer
+
+ENCODERS = {
+    "bert": "google-bert/bert-base-uncased",
+    "light": "sentence-transformers/all-MiniLM-L6-v2",
+}
+CHUNK = 256  # documents encoded at a time
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A document's tokens `[T]` and their states `[T, D]`, in half precision to save memory."""
+
+    tokens: Tensor
+    states: Tensor
+
+
+@dataclass(frozen=True)
+class TopicLabels:
+    latent: Tensor  # [B, latent]: the latent topic embedding
+    distribution: Tensor  # [B, K]
+
+
+def chunks(items: Sequence[Any], size: int = CHUNK) -> Iterator[Sequence[Any]]:
+    return (items[start : start + size] for start in range(0, len(items), size))
+
+
+def encode(bert: Bert, texts: Sequence[str]) -> list[Encoded]:
+    """Each text whole. Of a long text's windows, only the first keeps its [CLS]."""
+    windows = list(map(bert.windows, texts))
+    states = iter(bert([window for text in windows for window in text]))
+    encoded = []
+    for text in windows:
+        parts = [(torch.tensor(w), next(states).half(), int(n > 0)) for n, w in enumerate(text)]
+        tokens = torch.cat([tokens[skip:] for tokens, _, skip in parts])
+        encoded.append(Encoded(tokens, torch.cat([rows[skip:] for _, rows, skip in parts])))
+    return encoded
+
+
+def documents(batch: Sequence[Encoded]) -> Documents:
+    states = torch.cat([document.states for document in batch]).float()
+    return Documents(states, Packing(torch.tensor([len(document.tokens) for document in batch])))
+
+
+class TopicModel:
+    """The encoder is stored by name, and loaded when the first text needs it."""
+
+    def __init__(self, encoder: str, topclus: TopClus, bert: Bert | None = None) -> None:
+        self.encoder = encoder
+        self.topclus = topclus.eval()
+        self._bert = bert
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Tells this fit from any other."""
+        return hashlib.sha256(self.topclus.topics.detach().numpy().tobytes()).hexdigest()[:16]
+
+    @torch.no_grad()
+    def label_encoded(self, encoded: Sequence[Encoded]) -> TopicLabels:
+        latent = torch.cat(
+            [self.topclus.document_latent(documents(c)) for c in chunks(encoded, 16)]
+        )
+        return TopicLabels(latent, self.topclus.log_distribution(latent).exp())
+
+    def label(self, texts: Sequence[str], device: torch.device) -> TopicLabels:
+        """On the CPU and in fp32, whatever `device` encodes and whatever the summarizer uses."""
+        self._bert = self._bert or Bert(self.encoder)
+        with torch.autocast(device.type, enabled=False):
+            return self.label_encoded(encode(self._bert.to(device), texts))
+
+    def label_sources(self, source: Tensor, tokenizer: Tokenizer) -> TopicLabels:
+        """The labels of padded dialogues `[B, S]`, on their device."""
+        labels = self.label([spoken_text(row, tokenizer) for row in source.tolist()], source.device)
+        return TopicLabels(labels.latent.to(source.device), labels.distribution.to(source.device))
+
+    def _config(self) -> dict[str, Any]:
+        return {"encoder": self.encoder, "topclus": asdict(self.topclus.config)}
+
+    def state(self) -> dict[str, Any]:
+        """Tensors and plain values, for a checkpoint."""
+        return {**self._config(), "weights": dict(self.topclus.state_dict())}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> TopicModel:
+        with torch.device("meta"):
+            topclus = TopClus(TopClusConfig(**state["topclus"]))
+        topclus.load_state_dict(state["weights"], assign=True)
+        return cls(state["encoder"], topclus)
+
+    def save(self, folder: Path) -> None:
+        folder.mkdir()
+        write_json(folder / "config.json", self._config())
+        (folder / "model.safetensors").write_bytes(safetensors.torch.save(self.state()["weights"]))
+
+    @classmethod
+    def load(cls, folder: Path) -> TopicModel:
+        try:
+            weights = safetensors.torch.load((folder / "model.safetensors").read_bytes())
+        except safetensors.SafetensorError as error:
+            raise InputError(f"{folder}: model.safetensors is damaged ({error})") from None
+        return cls.from_state({**read_json(folder / "config.json"), "weights": weights})

@@ -1,0 +1,28 @@
+"""MSAM's loss (eq. 14)."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fairseq.criterions import register_criterion
+from torch import Tensor
+
+from dialkpg.salience import CLASSES
+from fairseq_plugins.criterions.weighted import WeightedCriterion, WeightedOptions
+from fairseq_plugins.options import option
+
+
+@dataclass
+class MsamLossOptions(WeightedOptions):
+    generation_weight: float = option(1.0, "the weight of the generation loss")
+    token_weight: float = option(0.5, "the weight of the token salience loss")
+    utterance_weight: float = option(1.0, "the weight of the utterance salience loss")
+    session_weight: float = option(0.5, "the weight of the session salience loss")
+
+
+@register_criterion("msam", dataclass=MsamLossOptions)
+class MsamCriterion(WeightedCriterion):
+    def terms(self, model: Any, sample: dict[str, Any]) -> dict[str, Tensor]:
+        return self.run(model, sample, labels={n: sample[f"{n}_salience"] for n in CLASSES})
+
+    def weights(self) -> dict[str, float]:
+        return {name: getattr(self.cfg, f"{name}_weight") for name in ("generation", *CLASSES)}

@@ -1,0 +1,1 @@
+"""Binarized folders: writing them, opening them, and batching their examples."""

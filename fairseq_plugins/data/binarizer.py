@@ -1,0 +1,128 @@
+"""Records to a binarized folder: tokens first, then each task's side-files."""
+
+from __future__ import annotations
+
+import hashlib
+import logging
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from dialkpg.errors import InputError
+from dialkpg.networks.precision import default_device
+from dialkpg.records import Session, Topic
+from dialkpg.salience import CLASSES, Labeller
+from dialkpg.sequences import MAX_TARGET_TOKENS, dialogue_source, spoken_text, target, topic_source
+from dialkpg.tokenizer import Tokenizer
+from dialkpg.topics import report
+from dialkpg.topics.discovery import DiscoverySettings, discover, label_all
+from dialkpg.topics.model import TopicLabels, TopicModel
+from fairseq_plugins.data.dictionary import TextDictionary
+from fairseq_plugins.data.folder import DICTIONARY, TOKENIZER, Folder, Manifest, Split, write_column
+
+logger = logging.getLogger(__name__)
+
+Columns = dict[str, Any]  # a column's name, and its item for each example
+
+
+def _reference(record: Topic | Session) -> Sequence[str] | None:
+    return record.points if isinstance(record, Topic) else record.summaries[:1] or None
+
+
+def texts(records: Sequence[Topic | Session]) -> Iterator[str]:
+    """What a tokenizer learns from."""
+    for record in records:
+        named = isinstance(record, Session)
+        yield from (f"{t.speaker}: {t.text}" if named else t.text for t in record.turns)
+        yield from _reference(record) or ()
+
+
+def _targets(split: str, records: Sequence[Topic | Session], tokenizer: Tokenizer) -> Columns:
+    """The target column. A test split may do without references, but only as a whole."""
+    if not any(turn.text for record in records for turn in record.turns):
+        raise InputError(f"{records[0].place}: nothing is said here or in any later record")
+    if split == "test" and all(_reference(record) is None for record in records):
+        return {}
+    targets = []
+    for record in records:
+        if (parts := _reference(record)) is None:
+            field = "points" if isinstance(record, Topic) else "summary"
+            raise InputError(f"{record.place}: no '{field}', which the {split} split needs")
+        targets.append(target(parts, tokenizer))
+        if len(targets[-1]) > MAX_TARGET_TOKENS:
+            raise InputError(
+                f"{record.place}: the reference has {len(targets[-1]):,} tokens, and BART writes "
+                f"at most {MAX_TARGET_TOKENS:,}; split the record"
+            )
+    return {"target": targets}
+
+
+def topic_columns(
+    split: str, topics: Sequence[Topic], tokenizer: Tokenizer, labeller: Labeller
+) -> Columns:
+    columns: Columns = {"source": [], **_targets(split, topics, tokenizer)}
+    for topic in topics:
+        source = topic_source(topic, tokenizer)
+        columns["source"].append(source.tokens)
+        if "target" in columns:
+            for level, labels in labeller(topic, source).items():
+                columns.setdefault(f"{level}_salience", []).append(labels)
+    for level, classes in CLASSES.items():
+        if counts := Counter(chain(*columns.get(f"{level}_salience", ()))):
+            shares = " / ".join(f"{counts[c] / counts.total():.1%}" for c in range(classes))
+            logger.info("%s: %s salience classes hold %s", split, level, shares)
+    return columns
+
+
+def session_columns(split: str, sessions: Sequence[Session], tokenizer: Tokenizer) -> Columns:
+    sources = [dialogue_source(session, tokenizer) for session in sessions]
+    return {"source": sources, **_targets(split, sessions, tokenizer)}
+
+
+def add_topics(
+    folder: Path,
+    splits: Mapping[str, Columns],
+    train: Sequence[Session],
+    tokenizer: Tokenizer,
+    origin: Folder | DiscoverySettings,
+) -> None:
+    """Fit a topic model on `train` or copy another folder's, and add the topic columns."""
+    spoken = {name: [spoken_text(s, tokenizer) for s in c["source"]] for name, c in splits.items()}
+    device, labels = default_device(), dict[str, TopicLabels]()
+    if isinstance(origin, Folder):
+        shutil.copytree(origin.path / report.FOLDER, folder / report.FOLDER)
+        model = TopicModel.load(folder / report.FOLDER)
+    else:
+        found = discover(spoken["train"], origin, device)
+        model, labels["train"] = found.model, found.labels
+        topics = found.report([session.id for session in train], spoken["train"])
+        model.save(folder / report.FOLDER)
+        report.write_report(folder / report.FOLDER, topics)
+        logger.info("topics hold %s", " / ".join(f"{topic.share:.1%}" for topic in topics))
+    for name, columns in splits.items():
+        own = labels.get(name) or label_all(model, spoken[name], device)
+        columns.update(topic_latent=own.latent, topic_distribution=own.distribution)
+
+
+def write_folder(
+    folder: Path,
+    task: str,
+    splits: Mapping[str, Columns],
+    tokenizer: Tokenizer,
+    labels: dict[str, Any],
+) -> None:
+    written = {}
+    for name, columns in splits.items():
+        digest = hashlib.sha256()
+        for column, items in columns.items():
+            digest.update(write_column(folder, name, column, items).read_bytes())
+        written[name] = Split(len(columns["source"]), list(columns), digest.hexdigest()[:16])
+        tokens = sum(map(len, chain(columns["source"], columns.get("target", ()))))
+        logger.info("%s: %d examples, %d tokens", name, written[name].examples, tokens)
+    counts = Counter(chain(*splits.get("train", {}).get("source", ())))
+    TextDictionary.count_pieces(tokenizer, counts).save(str(folder / DICTIONARY))
+    (folder / TOKENIZER).write_text(tokenizer.definition, encoding="utf-8")
+    Manifest(task, written, labels).write(folder)

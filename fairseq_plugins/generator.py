@@ -1,0 +1,57 @@
+"""The library's beam search as a fairseq generator, and which flags it can serve."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from fairseq.dataclass.configs import GenerationConfig
+
+from dialkpg.errors import InputError
+from dialkpg.search import SearchOptions, beam_search
+from dialkpg.vocabulary import EOS
+
+_OURS = [field.name for field in fields(SearchOptions)]
+# Flags that take effect outside the generator, or that ours reads besides `_OURS`
+_NEUTRAL = {"_name", "nbest", "unnormalized", "sacrebleu", "no_seed_provided"}
+_UNSUPPORTED = ("print_alignment", "print_step", "retain_iter_history", "retain_dropout")
+
+
+def search_options(args: Any) -> SearchOptions | None:
+    """The options for our search, or None if a flag is set that only fairseq's can honour."""
+    for name in _UNSUPPORTED:
+        if getattr(args, name):
+            raise InputError(f"--{name.replace('_', '-')} does not work with these models")
+    defaults = GenerationConfig()
+    for name in {field.name for field in fields(defaults)} - _NEUTRAL - set(_OURS):
+        if getattr(args, name) != getattr(defaults, name):
+            return None
+    options = SearchOptions(**{name: getattr(args, name) for name in _OURS})
+    return replace(options, lenpen=0.0) if args.unnormalized else options
+
+
+class BeamGenerator:
+    eos = EOS
+
+    def __init__(self, options: SearchOptions) -> None:
+        self.options = options
+
+    def generate(
+        self, models: Sequence[Any], sample: dict[str, Any], **_unused: Any
+    ) -> list[list[dict[str, Any]]]:
+        [model], inputs = models, sample["net_input"]
+        memory = model.encoder.forward_non_torchscript(inputs).memory
+        return [
+            [
+                {
+                    "tokens": hypothesis.tokens,
+                    "score": hypothesis.score,
+                    "positional_scores": hypothesis.token_scores,
+                    "attention": None,
+                    "alignment": None,
+                }
+                for hypothesis in found
+            ]
+            for found in beam_search(model.network, memory, inputs["src_lengths"], self.options)
+        ]

@@ -1,0 +1,5 @@
+"""The archs. Each is a model with a config class of its own, so old checkpoints gain new fields."""
+
+from fairseq_plugins.models import msam, tidsum
+
+__all__ = ["msam", "tidsum"]

@@ -1,0 +1,55 @@
+"""The archs `msam_tiny`, `msam_base` and `msam_large`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from fairseq.models import register_model
+
+from dialkpg.networks.msam import SALIENCE_FEEDS, SALIENCE_MODES, SESSION_ENCODINGS, MsamConfig
+from fairseq_plugins.models.wrapper import BackboneOptions, ConversationModel, pretrained_option
+from fairseq_plugins.options import chosen, option
+
+
+@dataclass
+class MsamOptions(BackboneOptions):
+    session_encoding: str = option("separate", "how sessions are encoded", SESSION_ENCODINGS)
+    salience: str = option("moe", "the levels of salience and their mix", SALIENCE_MODES)
+    salience_feed: str = option("predicted", "what the decoder sees in training", SALIENCE_FEEDS)
+
+
+class MsamModel(ConversationModel):
+    task_name = "dialkpg"
+
+    @classmethod
+    def network_config(cls, cfg: Any, task: Any) -> MsamConfig:
+        return MsamConfig(
+            **cls.backbone(cfg, task.tokenizer.vocabulary),
+            session_encoding=chosen(cfg, "session_encoding", SESSION_ENCODINGS),
+            salience=chosen(cfg, "salience", SALIENCE_MODES),
+            salience_feed=chosen(cfg, "salience_feed", SALIENCE_FEEDS),
+        )
+
+
+@dataclass
+class MsamBaseOptions(MsamOptions):
+    pretrained: str = pretrained_option("facebook/bart-base")
+
+
+@dataclass
+class MsamLargeOptions(MsamOptions):
+    pretrained: str = pretrained_option("facebook/bart-large")
+
+
+@register_model("msam_tiny", dataclass=MsamOptions)
+class MsamTiny(MsamModel):
+    size = "tiny"
+
+
+@register_model("msam_base", dataclass=MsamBaseOptions)
+class MsamBase(MsamModel):
+    size = "base"
+
+
+@register_model("msam_large", dataclass=MsamLargeOptions)
+class MsamLarge(MsamModel):
+    size = "large"

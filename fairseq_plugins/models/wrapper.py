@@ -1,0 +1,114 @@
+"""A library network behind fairseq's encoder-decoder contract."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import torch
+from fairseq.dataclass import FairseqDataclass
+from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, FairseqIncrementalDecoder
+from torch import Tensor
+
+from dialkpg.networks.bart import SHAPES, Bart, BartConfig
+from dialkpg.networks.decoder import Memory
+from dialkpg.networks.layers import Dropout
+from dialkpg.vocabulary import Vocabulary
+from fairseq_plugins.options import option
+
+
+@dataclass(frozen=True)
+class EncoderOut:
+    """The memory, and each hypothesis's example. Reordering it never copies the memory."""
+
+    memory: Memory
+    examples: Tensor
+
+
+class Encoder(FairseqEncoder):
+    network: Bart
+
+    def forward(self, src_tokens: Tensor, src_lengths: Any = None, **side: Any) -> EncoderOut:
+        examples = torch.arange(len(src_tokens), device=src_tokens.device)
+        return EncoderOut(self.network.encode(src_tokens, **side), examples)
+
+    def reorder_encoder_out(self, encoder_out: EncoderOut, new_order: Tensor) -> EncoderOut:
+        return EncoderOut(encoder_out.memory, encoder_out.examples[new_order])
+
+
+class Decoder(FairseqIncrementalDecoder):
+    """For fairseq's own generators, which see each hypothesis as an example with a beam of 1."""
+
+    network: Bart
+
+    def forward(
+        self,
+        prev_output_tokens: Tensor,
+        encoder_out: EncoderOut,
+        incremental_state: dict[str, Any] | None = None,
+        **_side: Any,
+    ) -> tuple[Tensor, None]:
+        if incremental_state is None:
+            states, packing = self.network.decode(prev_output_tokens, encoder_out.memory)
+            return self.network.logits(packing.pad(states)).float(), None
+        if "cache" in incremental_state:
+            logits = self.network.step(incremental_state["cache"], prev_output_tokens[:, -1:])
+        else:
+            incremental_state["cache"], logits = self.network.start(encoder_out.memory, beam=1)
+            incremental_state["cache"].select(encoder_out.examples)
+            logits = logits[encoder_out.examples]
+        return logits.float(), None
+
+    def reorder_incremental_state(
+        self, incremental_state: dict[str, Any], new_order: Tensor
+    ) -> None:
+        incremental_state["cache"].select(new_order)
+
+    def max_positions(self) -> int:
+        return self.network.config.shape.positions - 1
+
+
+def pretrained_option(default: str) -> Any:
+    return option(default, "BART weights to start from: a hub name, folder, model.pt, or none")
+
+
+@dataclass
+class BackboneOptions(FairseqDataclass):
+    pretrained: str = pretrained_option("none")
+    dropout: float = option(0.1, "dropout on each layer's output")
+    attention_dropout: float = option(0.0, "dropout on attention weights; slow on a CPU")
+    activation_dropout: float = option(0.0, "dropout inside the feed-forward layers")
+
+
+class ConversationModel(FairseqEncoderDecoderModel):
+    """The task builds it: `network_config` turns the flags into the library's config."""
+
+    task_name: ClassVar[str]
+    size: ClassVar[str]
+
+    def __init__(self, network: Bart, dictionary: Any) -> None:
+        super().__init__(Encoder(dictionary), Decoder(dictionary))
+        self.network = network
+        for half in (self.encoder, self.decoder):
+            vars(half)["network"] = network  # not as a child, or its weights would be saved thrice
+
+    @classmethod
+    def backbone(cls, cfg: Any, vocabulary: Vocabulary) -> dict[str, Any]:
+        """The fields of a `BartConfig`."""
+        dropout = Dropout(cfg.dropout, cfg.attention_dropout, cfg.activation_dropout)
+        return {"vocabulary": vocabulary, "shape": SHAPES[cls.size], "dropout": dropout}
+
+    @classmethod
+    def network_config(cls, cfg: Any, task: Any) -> BartConfig:
+        raise NotImplementedError
+
+    @classmethod
+    def build_model(cls, cfg: Any, task: Any) -> "ConversationModel":
+        network = task.build_network(cls.network_config(cfg, task), cfg.pretrained)
+        return cls(network, task.target_dictionary)
+
+    def forward(
+        self, src_tokens: Tensor, src_lengths: Any, prev_output_tokens: Tensor, **rest: Any
+    ) -> Any:
+        """Padded logits, as fairseq expects; given a `target`, the network's loss terms."""
+        if "target" in rest:
+            return self.network(src_tokens, prev_output_tokens, **rest)
+        return super().forward(src_tokens, src_lengths, prev_output_tokens, **rest)

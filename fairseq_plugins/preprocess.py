@@ -1,0 +1,178 @@
+"""The `dialkpg-preprocess` command."""
+
+from __future__ import annotations
+
+import argparse
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from dialkpg.cli import add_responder_option
+from dialkpg.corpus.construction import SPLITS
+from dialkpg.errors import InputError, one_line_errors
+from dialkpg.files import new_folder
+from dialkpg.networks.topclus import POOLINGS
+from dialkpg.readers import Row, check_responders, parse_sessions, parse_topics, read_rows
+from dialkpg.records import Session, Topic
+from dialkpg.salience import PAPER_THRESHOLDS, TOKEN_RULES, Labeller, quantile_thresholds
+from dialkpg.tokenizer import Tokenizer
+from dialkpg.topics.discovery import DiscoverySettings
+from dialkpg.topics.model import ENCODERS
+from fairseq_plugins.data import binarizer
+from fairseq_plugins.data.folder import MANIFEST, OWN_NAMES, Folder
+
+_TOKENIZER_OPTIONS = {"pretrained": "facebook/bart-base", "sentencepiece_size": None}
+_LABEL_OPTIONS = {
+    "dialkpg": {"token_labels": "overlap", "thresholds": "quantile"},
+    "tidsum": {
+        "topic_encoder": "bert",
+        "topics": 5,
+        "topic_dim": 384,
+        "topic_pooling": "attention",
+        "topic_sample_tokens": 250_000,
+        "seed": 1,
+    },
+}
+
+
+def _positive(text: str) -> int:
+    if not text.isdigit() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="dialkpg-preprocess", description="Binarize conversations for fairseq."
+    )
+    parser.add_argument("--task", required=True, choices=_LABEL_OPTIONS)
+    for split in SPLITS:
+        parser.add_argument(f"--{split}", metavar="FILE", help="JSON, JSON Lines or CSV")
+    parser.add_argument("--destdir", required=True, type=Path, metavar="DIR")
+    parser.add_argument(
+        "--reuse",
+        metavar="DIR",
+        help="take the tokenizer, label settings and topic model of this folder",
+    )
+    tokenizer = parser.add_mutually_exclusive_group()
+    tokenizer.add_argument(
+        "--pretrained", metavar="NAME", help="whose tokenizer (default: facebook/bart-base)"
+    )
+    tokenizer.add_argument(
+        "--sentencepiece-size",
+        type=_positive,
+        metavar="N",
+        help="train a SentencePiece model instead",
+    )
+
+    points = parser.add_argument_group("--task dialkpg")
+    points.add_argument(
+        "--token-labels",
+        choices=TOKEN_RULES,
+        help="words of the reference (default), or the paper's Algorithm 1",
+    )
+    points.add_argument(
+        "--thresholds",
+        choices=("quantile", "paper"),
+        help="thirds of the training split (default), or the paper's values",
+    )
+    add_responder_option(parser)
+
+    topics = parser.add_argument_group("--task tidsum")
+    topics.add_argument(
+        "--topic-encoder",
+        metavar="NAME",
+        help="bert (default), light, none, or any BERT by hub name or folder",
+    )
+    topics.add_argument("--topics", type=_positive, metavar="K", help="default: 5")
+    topics.add_argument(
+        "--topic-dim",
+        type=_positive,
+        metavar="N",
+        help="the latent's width: 384 (default) for base, 512 for large",
+    )
+    topics.add_argument("--topic-pooling", choices=POOLINGS, help="default: attention")
+    topics.add_argument(
+        "--topic-sample-tokens",
+        type=_positive,
+        metavar="N",
+        help="how much text the fit keeps in memory (default: 250000)",
+    )
+    topics.add_argument("--seed", type=int, help="default: 1")
+    return parser
+
+
+def _settle_options(args: argparse.Namespace) -> None:
+    """Fill in the defaults, and refuse an option that would have no effect."""
+    own = _TOKENIZER_OPTIONS | _LABEL_OPTIONS[args.task]
+    for name, default in (_LABEL_OPTIONS["dialkpg"] | _LABEL_OPTIONS["tidsum"] | own).items():
+        if getattr(args, name) is None:
+            setattr(args, name, default)
+        elif args.reuse or name not in own:
+            other = "--reuse" if name in own else f"--task {args.task}"
+            raise InputError(f"--{name.replace('_', '-')} does not go with {other}")
+    if args.responder and args.task != "dialkpg":
+        raise InputError(f"--responder does not go with --task {args.task}")
+
+
+def _tokenizer(
+    args: argparse.Namespace, splits: Mapping[str, Sequence[Topic | Session]], reused: Folder | None
+) -> Tokenizer:
+    if reused:
+        return reused.tokenizer
+    if not args.sentencepiece_size:
+        return Tokenizer.pretrained(args.pretrained)
+    if "train" not in splits:
+        raise InputError("--sentencepiece-size needs --train; or --reuse a folder's tokenizer")
+    return Tokenizer.train(binarizer.texts(splits["train"]), args.sentencepiece_size)
+
+
+def _binarize_topics(
+    args: argparse.Namespace, rows: Mapping[str, list[Row]], reused: Folder | None, out: Path
+) -> None:
+    splits = {name: parse_topics(split, args.responder) for name, split in rows.items()}
+    check_responders([topic for split in splits.values() for topic in split], args.responder)
+    tokenizer = _tokenizer(args, splits, reused)
+    if reused:
+        labeller = Labeller(**reused.manifest.labels)
+    elif args.thresholds == "paper":
+        labeller = Labeller(args.token_labels, PAPER_THRESHOLDS)
+    else:  # from the training split, or the first that there is
+        labeller = Labeller(args.token_labels, quantile_thresholds(next(iter(splits.values()))))
+    columns = {n: binarizer.topic_columns(n, s, tokenizer, labeller) for n, s in splits.items()}
+    binarizer.write_folder(out, args.task, columns, tokenizer, asdict(labeller))
+
+
+def _binarize_sessions(
+    args: argparse.Namespace, rows: Mapping[str, list[Row]], reused: Folder | None, out: Path
+) -> None:
+    splits = {name: parse_sessions(split) for name, split in rows.items()}
+    tokenizer = _tokenizer(args, splits, reused)
+    columns = {n: binarizer.session_columns(n, s, tokenizer) for n, s in splits.items()}
+    labels = reused.manifest.labels if reused else {}
+    if reused and reused.topic_model:
+        binarizer.add_topics(out, columns, (), tokenizer, reused)
+    elif not reused and "train" in splits and args.topic_encoder != "none":
+        encoder = ENCODERS.get(args.topic_encoder, args.topic_encoder)
+        settings = DiscoverySettings(
+            str(Path(encoder).resolve()) if Path(encoder).is_dir() else encoder,
+            *(args.topics, args.topic_dim, args.topic_pooling, args.topic_sample_tokens, args.seed),
+        )
+        binarizer.add_topics(out, columns, splits["train"], tokenizer, settings)
+        labels = asdict(settings)
+    binarizer.write_folder(out, args.task, columns, tokenizer, labels)
+
+
+@one_line_errors()
+def main(argv: Sequence[str] | None = None) -> None:
+    args = _parser().parse_args(argv)
+    _settle_options(args)
+    rows = {name: read_rows(file) for name in SPLITS if (file := getattr(args, name))}
+    if not rows:
+        raise InputError("give at least one of --train, --valid and --test")
+    reused = Folder(args.reuse, args.task) if args.reuse else None
+    binarize = _binarize_topics if args.task == "dialkpg" else _binarize_sessions
+    with new_folder(args.destdir, MANIFEST, OWN_NAMES) as out:
+        binarize(args, rows, reused, out)
+    logging.getLogger(__name__).info("wrote %s", args.destdir)

@@ -1,0 +1,50 @@
+"""Which checkpoint `fairseq-train` is about to load, and whether it should."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from dialkpg.checkpoints import Description, read_checkpoint
+from dialkpg.errors import InputError
+
+_LAST = "checkpoint_last.pt"
+
+
+def check_compatible(saved: Description, task: str, tokenizer: Any, place: object) -> None:
+    if saved.task != task:
+        raise InputError(f"{place}: was trained for --task {saved.task}, not {task}")
+    if saved.tokenizer.symbols() != tokenizer.symbols():
+        raise InputError(
+            f"{place}: was trained with another tokenizer than the data folder's; "
+            "preprocess with --reuse and the folder that it was trained on"
+        )
+
+
+def will_restore(cfg: Any, run: Description) -> bool:
+    """Whether fairseq will load weights. Refuses to go on from another run by mistake."""
+    named = cfg.restore_file != _LAST
+    path = Path(cfg.restore_file) if named else Path(cfg.save_dir, _LAST)
+    path = Path(str(path).replace(".pt", f"{cfg.checkpoint_suffix}.pt"))
+    fine_tuning = named and cfg.reset_optimizer
+    if not path.is_file():
+        if named:
+            raise InputError(f"--restore-file {cfg.restore_file}: no such file")
+        if not (cfg.continue_once or cfg.finetune_from_model):
+            return False
+        path, fine_tuning = (
+            Path(cfg.continue_once or cfg.finetune_from_model),
+            not cfg.continue_once,
+        )
+
+    saved = read_checkpoint(path)[0]
+    check_compatible(saved, run.task, run.tokenizer, path)
+    if not fine_tuning:
+        remedy = "use a new --save-dir, with --finetune-from-model to start from its weights"
+        if saved.data != run.data:
+            raise InputError(f"{path}: is from a run on other data; {remedy}")
+        before = asdict(saved.config)
+        if changed := [name for name, now in asdict(run.config).items() if now != before[name]]:
+            raise InputError(f"{path}: is from a run with another {changed[0]}; {remedy}")
+    return True

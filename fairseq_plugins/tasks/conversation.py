@@ -1,0 +1,255 @@
+"""What both tasks share: data, the network's start, precision, validation and generation."""
+
+import argparse
+import logging
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, ClassVar, Optional
+
+import torch
+from fairseq.dataclass import FairseqDataclass
+from fairseq.logging import metrics
+from fairseq.models import ARCH_MODEL_REGISTRY
+from fairseq.tasks import FairseqTask
+from omegaconf import II, MISSING
+from torch import Tensor
+
+from dialkpg.checkpoints import Description, build_network
+from dialkpg.errors import InputError, one_line_errors
+from dialkpg.metrics.rouge import ROUGE_NAMES
+from dialkpg.metrics.scores import example_rouge
+from dialkpg.networks.bart import Bart, BartConfig
+from dialkpg.networks.precision import PRECISIONS, autocast
+from dialkpg.networks.pretrained import load_pretrained
+from dialkpg.search import SearchOptions
+from dialkpg.topics.model import TopicModel
+from fairseq_plugins import adam, resuming
+from fairseq_plugins.criterions.weighted import summed
+from fairseq_plugins.data.dataset import ConversationDataset
+from fairseq_plugins.data.dictionary import SourceDictionary, TextDictionary
+from fairseq_plugins.data.folder import DICTIONARY, Folder
+from fairseq_plugins.generator import BeamGenerator, search_options
+from fairseq_plugins.options import chosen, option
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class TaskOptions(FairseqDataclass):
+    data: str = field(default=MISSING, metadata={"help": "a folder from dialkpg-preprocess"})
+    precision: str = option("auto", "of matrix products; auto is bf16 where it is fast", PRECISIONS)
+    eval_rouge: bool = option(False, "generate in validation, and log ROUGE")
+    eval_rouge_beam: int = option(4, "the beam of that search")
+
+    bf16: bool = II("common.bf16")
+    fp16: bool = II("common.fp16")
+    amp: bool = II("common.amp")
+    num_shards: int = II("dataset.num_shards")
+    shard_id: int = II("dataset.shard_id")
+    disable_validation: bool = II("dataset.disable_validation")
+    save_dir: str = II("checkpoint.save_dir")
+    restore_file: str = II("checkpoint.restore_file")
+    checkpoint_suffix: str = II("checkpoint.checkpoint_suffix")
+    continue_once: Optional[str] = II("checkpoint.continue_once")  # noqa: UP045
+    finetune_from_model: Optional[str] = II("checkpoint.finetune_from_model")  # noqa: UP045
+    reset_optimizer: bool = II("checkpoint.reset_optimizer")
+    best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
+    maximize_best_checkpoint_metric: bool = II("checkpoint.maximize_best_checkpoint_metric")
+
+
+class ConversationTask(FairseqTask):
+    name: ClassVar[str]
+    method: ClassVar[str]  # the criterion's name, and the first part of the archs'
+    search: ClassVar[SearchOptions]
+
+    @classmethod
+    def add_args(cls, parser: argparse.ArgumentParser) -> None:
+        super().add_args(parser)
+        parser.set_defaults(**asdict(cls.search), scoring="dialkpg", num_workers=0)
+
+    @one_line_errors()
+    def __init__(self, cfg: TaskOptions, **_unused: Any) -> None:
+        super().__init__(cfg)
+        self.precision = chosen(cfg, "precision", PRECISIONS)
+        if cfg.bf16:
+            raise InputError("fairseq's --bf16 is for TPUs; use --precision bf16")
+        self.folder = Folder(cfg.data, self.name)
+        self.tokenizer = self.folder.tokenizer
+        dictionary = str(self.folder.path / DICTIONARY)
+        self._source_dictionary = SourceDictionary.open(dictionary, self.tokenizer)
+        self._target_dictionary = TextDictionary.open(dictionary, self.tokenizer)
+        self.loaded: list[Description] = []  # of the checkpoints to generate or validate with
+        self.run: Description | None = None  # of the model in training
+        self._lines_read = 0
+
+    @property
+    def source_dictionary(self) -> TextDictionary:
+        return self._source_dictionary
+
+    @property
+    def target_dictionary(self) -> TextDictionary:
+        return self._target_dictionary
+
+    @property
+    def topic_model(self) -> TopicModel | None:
+        """A loaded checkpoint's own, whatever the folder holds."""
+        return self.loaded[-1].topic_model if self.loaded else self.folder.topic_model
+
+    def state_dict(self) -> dict[str, Any]:
+        return self.run.to_task_state() if self.run else {}
+
+    @one_line_errors()
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        saved = Description.from_task_state(state_dict, "the checkpoint")
+        resuming.check_compatible(saved, self.name, self.tokenizer, "the checkpoint")
+        self.loaded.append(saved)
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
+        with one_line_errors():  # no decorator here: fairseq inspects this signature
+            arch = getattr(cfg, "_name", None)
+            if getattr(ARCH_MODEL_REGISTRY.get(arch), "task_name", None) != self.name:
+                raise InputError(
+                    f"--task {self.name} needs --arch {self.method}_tiny, _base or _large"
+                )
+            return super().build_model(cfg, from_checkpoint)
+
+    def build_network(self, config: BartConfig, pretrained: str) -> Bart:
+        """Pretrained weights are read only when no checkpoint is about to replace them."""
+        network = build_network(config)
+        if self.loaded:
+            return network
+        if (
+            self.cfg.best_checkpoint_metric in ROUGE_NAMES
+            and not self.cfg.maximize_best_checkpoint_metric
+        ):
+            raise InputError("higher ROUGE is better: add --maximize-best-checkpoint-metric")
+        topic_model = self.topic_model if getattr(config, "needs_topic_model", False) else None
+        data = self.folder.split("train").fingerprint
+        self.run = Description(self.name, config, self.tokenizer, topic_model, data)
+        if not resuming.will_restore(self.cfg, self.run):
+            self.start_network(network, pretrained)
+        return network
+
+    def start_network(self, network: Bart, pretrained: str) -> None:
+        if pretrained.lower() != "none":
+            logger.info("starting from %s", pretrained)
+            load_pretrained(network, pretrained, self.tokenizer)
+
+    @one_line_errors()
+    def build_criterion(self, cfg: Any, *args: Any, **kwargs: Any) -> Any:
+        if cfg._name != self.method:
+            raise InputError(f"--task {self.name} needs --criterion {self.method}, not {cfg._name}")
+        return super().build_criterion(cfg, *args, **kwargs)
+
+    @one_line_errors()
+    def load_dataset(self, split: str, *_args: Any, **_kwargs: Any) -> None:
+        # fairseq-train asks for the validation split even when it is told not to validate.
+        if split in self.folder.manifest.splits or not (self.run and self.cfg.disable_validation):
+            self.datasets[split] = ConversationDataset(self.folder.columns(split))
+
+    def get_batch_iterator(self, dataset: ConversationDataset, **options: Any) -> Any:
+        if self.cfg.num_shards > 1 and self.loaded and dataset in self.datasets.values():
+            options |= {"num_shards": self.cfg.num_shards, "shard_id": self.cfg.shard_id}
+        return super().get_batch_iterator(dataset, **options)
+
+    def line_source(self, line: str, place: str) -> list[int]:
+        """The tokens for one line of `fairseq-interactive`."""
+        raise NotImplementedError
+
+    @one_line_errors()
+    def get_interactive_tokens_and_lengths(
+        self, lines: Sequence[str], _encode: Any
+    ) -> tuple[list[Tensor], list[int]]:
+        first, self._lines_read = self._lines_read + 1, self._lines_read + len(lines)
+        sources = [
+            self.line_source(text, f"input line {n}")
+            for n, line in enumerate(lines, first)
+            if (text := line.removeprefix("\ufeff"))
+        ]
+        return list(map(torch.tensor, sources)), list(map(len, sources))
+
+    def build_dataset_for_inference(
+        self, src_tokens: list[Tensor], _lengths: list[int], constraints: Tensor | None = None
+    ) -> ConversationDataset:
+        extra = {} if constraints is None else {"constraints": constraints}
+        return ConversationDataset({"source": src_tokens, **extra})
+
+    @one_line_errors()
+    def build_generator(self, models: Sequence[Any], args: Any, *rest: Any, **kwargs: Any) -> Any:
+        options = search_options(args)
+        if options and len(models) == 1:
+            return BeamGenerator(options)
+        logger.info("using fairseq's generator for these options")
+        return super().build_generator(models, args, *rest, **kwargs)
+
+    def prepare(self, sample: dict[str, Any], generating: bool) -> dict[str, Any]:
+        """The sample with any inputs that the network needs besides tokens."""
+        return sample
+
+    @contextmanager
+    def _precision(self, sample: dict[str, Any]) -> Iterator[None]:
+        """Under fairseq's own `--fp16` or `--amp`, fairseq is in charge."""
+        precision = "fp32" if self.cfg.fp16 else self.precision
+        device = sample["net_input"]["src_tokens"].device
+        with torch.autocast(device.type) if self.cfg.amp else autocast(precision, device):
+            yield
+
+    def train_step(
+        self,
+        sample: dict[str, Any],
+        model: Any,
+        criterion: Any,
+        optimizer: Any,
+        update_num: int,
+        ignore_grad: bool = False,
+    ) -> Any:
+        model.train()
+        model.set_num_updates(update_num)
+        with self._precision(sample):
+            loss, sample_size, log = criterion(model, self.prepare(sample, generating=False))
+        optimizer.backward(loss * 0 if ignore_grad else loss)
+        return loss, sample_size, log
+
+    def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
+        if adam.can_fuse(optimizer):
+            adam.fused_step(optimizer.optimizer)
+        else:
+            super().optimizer_step(optimizer, model, update_num)
+
+    @one_line_errors()
+    def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
+        if sample["target"] is None:
+            raise InputError(f"{self.folder.path}: this split has no references to validate on")
+        sample = self.prepare(sample, generating=False)
+        with self._precision(sample):
+            loss, sample_size, log = super().valid_step(sample, model, criterion)
+        if self.cfg.eval_rouge or self.cfg.best_checkpoint_metric in ROUGE_NAMES:
+            log |= summed(list(self._rouge(sample, model)))
+        return loss, sample_size, log
+
+    def _rouge(self, sample: dict[str, Any], model: Any) -> Iterator[dict[str, float]]:
+        generator = BeamGenerator(replace(self.search, beam=self.cfg.eval_rouge_beam))
+        found = self.inference_step(generator, [model], sample)
+        for target, (best, *_) in zip(sample["target"], found, strict=True):
+            reference, hypothesis = (
+                self.tokenizer.decode_parts(ids.tolist(), "point")
+                for ids in (target, best["tokens"])
+            )
+            yield example_rouge([reference], hypothesis, points=self.name == "dialkpg")
+
+    def reduce_metrics(self, logging_outputs: Sequence[Mapping[str, Any]], criterion: Any) -> None:
+        super().reduce_metrics(logging_outputs, criterion)
+        totals = summed(logging_outputs)
+        for name in filter(totals.__contains__, ROUGE_NAMES):
+            metrics.log_scalar(
+                name, totals[name] / totals["nsentences"], totals["nsentences"], round=2
+            )
+
+    @one_line_errors()
+    def inference_step(
+        self, generator: Any, models: Any, sample: dict[str, Any], **kwargs: Any
+    ) -> Any:
+        with self._precision(sample):
+            sample = self.prepare(sample, generating=True)
+            return super().inference_step(generator, models, sample, **kwargs)

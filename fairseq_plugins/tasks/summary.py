@@ -1,0 +1,70 @@
+"""The task `tidsum`: a summary of each dialogue."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fairseq.tasks import register_task
+
+from dialkpg.errors import InputError, one_line_errors
+from dialkpg.networks.bart import Bart
+from dialkpg.networks.tidsum import Tidsum, TidsumConfig
+from dialkpg.readers import Row, parse_sessions
+from dialkpg.readers.rows import json_record
+from dialkpg.search import SUMMARY_SEARCH
+from dialkpg.sequences import dialogue_source
+from dialkpg.topics.fitting import start_single_stage
+from dialkpg.topics.model import TopicModel
+from fairseq_plugins.tasks.conversation import ConversationTask, TaskOptions
+
+
+def _fingerprint(model: TopicModel | None) -> str | None:
+    return model.fingerprint if model else None
+
+
+@register_task("tidsum", dataclass=TaskOptions)
+class SummaryTask(ConversationTask):
+    name = "tidsum"
+    method = "tidsum"
+    search = SUMMARY_SEARCH
+
+    @one_line_errors()
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        super().load_state_dict(state_dict)
+        if len({_fingerprint(saved.topic_model) for saved in self.loaded}) > 1:
+            raise InputError("the checkpoints of an ensemble must share one topic model")
+
+    def start_network(self, network: Bart, pretrained: str) -> None:
+        super().start_network(network, pretrained)
+        if isinstance(network, Tidsum) and network.config.single_stage:
+            start_single_stage(
+                network, self.source_dictionary.symbols, self.source_dictionary.count
+            )
+
+    def line_source(self, line: str, place: str) -> list[int]:
+        """A JSON record, or raw text with a typed `\\n` between its turns."""
+        row = Row({"dialogue": line.replace("\\n", "\n")}, place)
+        sessions = parse_sessions([json_record(line, place) if line.startswith("{") else row])
+        if len(sessions) > 1:
+            raise row.error(f"holds {len(sessions)} sessions; give one dialogue a line")
+        return dialogue_source(sessions[0], self.tokenizer)
+
+    def prepare(self, sample: dict[str, Any], generating: bool) -> dict[str, Any]:
+        """Topics come from the side-files if the model's own topic model wrote them."""
+        descriptions = [self.run] if self.run else self.loaded
+        if (topic_model := descriptions[0].topic_model) is None:
+            return sample
+        if "topic_latent" in sample["net_input"]:
+            return sample
+        if generating and not any(
+            isinstance(d.config, TidsumConfig) and d.config.prompt for d in descriptions
+        ):
+            return sample
+        if "topic_latent" in sample and topic_model.fingerprint == _fingerprint(
+            self.folder.topic_model
+        ):
+            latent, distribution = sample["topic_latent"], sample["topic_distribution"]
+        else:
+            labels = topic_model.label_sources(sample["net_input"]["src_tokens"], self.tokenizer)
+            latent, distribution = labels.latent, labels.distribution
+        inputs = sample["net_input"] | {"topic_latent": latent}
+        return sample | {"net_input": inputs, "topic_distribution": distribution}
