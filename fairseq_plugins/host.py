@@ -16,6 +16,9 @@ with one_line_errors():
             "fairseq is not installed: create the conda environment of environment.yml, or "
             'run pip install ".[fairseq]" on Python 3.11 or 3.12'
         )
+
+# fairseq logs a hint about tensorboardX as it loads, which would precede every error line.
+logging.getLogger("fairseq.tasks.text_to_speech").setLevel(logging.WARNING)
 import_module("fairseq")
 
 # Checkpoints hold one such object, which torch's weights-only loading refuses unless told.

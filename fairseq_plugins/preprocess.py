@@ -30,6 +30,7 @@ _LABEL_OPTIONS = {
         "topics": 5,
         "topic_dim": 384,
         "topic_pooling": "attention",
+        "no_topic_balance": False,
         "topic_sample_tokens": 250_000,
         "seed": 1,
     },
@@ -94,6 +95,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     topics.add_argument("--topic-pooling", choices=POOLINGS, help="default: attention")
     topics.add_argument(
+        "--no-topic-balance",
+        action="store_true",
+        default=None,
+        help="fit with TopClus's three losses alone",
+    )
+    topics.add_argument(
         "--topic-sample-tokens",
         type=_positive,
         metavar="N",
@@ -156,8 +163,13 @@ def _binarize_sessions(
     elif not reused and "train" in splits and args.topic_encoder != "none":
         encoder = ENCODERS.get(args.topic_encoder, args.topic_encoder)
         settings = DiscoverySettings(
-            str(Path(encoder).resolve()) if Path(encoder).is_dir() else encoder,
-            *(args.topics, args.topic_dim, args.topic_pooling, args.topic_sample_tokens, args.seed),
+            encoder=str(Path(encoder).resolve()) if Path(encoder).is_dir() else encoder,
+            topics=args.topics,
+            latent_width=args.topic_dim,
+            pooling=args.topic_pooling,
+            balance=not args.no_topic_balance,
+            sample_tokens=args.topic_sample_tokens,
+            seed=args.seed,
         )
         binarizer.add_topics(out, columns, splits["train"], tokenizer, settings)
         labels = asdict(settings)

@@ -49,7 +49,7 @@ class Tidsum(Bart):
         topic_distribution: Tensor | None = None,
         smoothing: float = 0.0,
     ) -> dict[str, Tensor]:
-        """The loss terms, `[B]` each: generation (eq. 3), topic (eq. 2) and, if its own, TopClus."""
+        """The loss terms, `[B]` each: generation (eq. 3), topic (eq. 2), single-stage TopClus."""
         terms = {}
         if self.config.single_stage:
             tokens, documents = self._documents(source)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -15,6 +16,7 @@ POOLINGS = ("attention", "cls")
 _HIDDEN_WIDTHS = (500, 500, 1000)
 _CONCENTRATION = 10.0
 _CLUSTERING_WEIGHT = 0.1
+_SINKHORN_STEPS = 3
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,7 @@ class TopClusConfig:
     latent_width: int
     topics: int
     pooling: str = "attention"
+    balance: bool = True
 
 
 @dataclass(frozen=True)
@@ -42,10 +45,17 @@ def _perceptron(*widths: int) -> nn.Sequential:
     return nn.Sequential(*layers[:-1])
 
 
-def sharpen(probabilities: Tensor) -> Tensor:
+def sharpened(log_p: Tensor) -> Tensor:
     """The clustering target q, proportional to p^2 over p's column sum."""
-    weights = probabilities.detach() ** 2 / probabilities.detach().sum(0)
-    return weights / weights.sum(1, keepdim=True)
+    return (2 * log_p - log_p.logsumexp(0)).softmax(1).detach()
+
+
+def balanced(log_p: Tensor) -> Tensor:
+    """p, rescaled so that every topic has an equal share of the rows (Sinkhorn's method)."""
+    log_q = log_p.detach()
+    for _ in range(_SINKHORN_STEPS):
+        log_q = log_q.log_softmax(0).log_softmax(1)
+    return log_q.exp()
 
 
 class TopClus(nn.Module):
@@ -90,16 +100,23 @@ class TopClus(nn.Module):
         mixed = self.log_distribution(latent).exp() @ decoded_topics
         return F.mse_loss(mixed, body.packing.mean(body.states))
 
-    def clustering_loss(self, latent: Tensor) -> Tensor:
-        """KL(q || p) for each topic word; zero where there are none."""
+    def clustering_loss(self, latent: Tensor, target: Callable[[Tensor], Tensor]) -> Tensor:
+        """The mean KL(q || p) of the rows of `latent`; zero where there are none."""
         log_p = self.log_distribution(latent)
-        return F.kl_div(log_p, sharpen(log_p.exp()), reduction="sum") / max(len(latent), 1)
+        return F.kl_div(log_p, target(log_p), reduction="sum") / max(len(latent), 1)
 
     def loss(self, documents: Documents, document_latent: Tensor, words: Tensor) -> Tensor:
-        """The joint loss. `words` `[W, D]` are the states of the documents' topic words."""
+        """The joint loss. `words` `[W, D]` are the states of the documents' topic words.
+
+        TopClus clusters words alone. Chats resemble each other so much that one topic then takes
+        most of them and another none, so `balance` pulls the documents toward even shares.
+        """
         latent = self.latent(words)
+        clustering = self.clustering_loss(latent, sharpened)
+        if self.config.balance:
+            clustering = clustering + self.clustering_loss(document_latent, balanced)
         return (
             self.reconstruction_loss(words, latent)
             + self.document_loss(documents, document_latent)
-            + _CLUSTERING_WEIGHT * self.clustering_loss(latent)
+            + _CLUSTERING_WEIGHT * clustering
         )

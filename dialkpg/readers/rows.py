@@ -9,7 +9,6 @@ import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -149,15 +148,15 @@ def _is_header(cells: list[str]) -> bool:
 def _find_header(lines: list[str], name: str) -> tuple[int, str]:
     """The header's line index, past any title, and the separator that it uses."""
     headers = [
-        (len(cells), -index, separator)
-        for index, line in enumerate(islice(lines, _HEADER_SEARCH_ROWS))
+        (sum(bool(cell.strip()) for cell in cells) > 1, -index, separator)
+        for index, line in enumerate(lines[:_HEADER_SEARCH_ROWS])
         for separator in ",;\t|"
         if _is_header(cells := next(csv.reader([line], delimiter=separator), []))
     ]
     if not headers:
         raise InputError(f"{name}, line 1: neither JSON nor a CSV with a 'dialogue' column")
-    # A title can be the single word "Dialogue": a row with several columns is the better header.
-    _, index, separator = max(headers, key=lambda found: (found[0] > 1, found[1], found[2] == ","))
+    # A title can be the one word "Dialogue": a row that names several columns is the header.
+    _, index, separator = max(headers, key=lambda found: found[:2])
     return -index, separator
 
 
@@ -169,17 +168,20 @@ def _csv_rows(text: str, name: str) -> Iterator[Row]:
         skipped, separator = _find_header(lines, name)
         reader = csv.reader(lines[skipped:], delimiter=separator, strict=True)
         header = [cell.strip().lower() for cell in next(reader)]
+        while not header[-1]:
+            header.pop()
         if repeated := [column for column in header if column and header.count(column) > 1]:
             raise InputError(f"{name}, line {skipped + 1}: two columns are named '{repeated[0]}'")
         line = skipped + reader.line_num + 1
         for cells in reader:
             place, line = f"{name}, line {line}", skipped + reader.line_num + 1
-            if "".join(cells[len(header) :]).strip():
+            if not "".join(cells).strip():
+                continue
+            if len(cells) < len(header) or "".join(cells[len(header) :]).strip():
                 raise InputError(
                     f"{place}: {len(cells)} cells under {len(header)} columns; "
-                    f"put quotes around text that holds {separator!r}"
+                    f"put quotes around text that holds {separator!r} or a line break"
                 )
-            if "".join(cells).strip():
-                yield Row({k: v for k, v in zip(header, cells, strict=False) if k}, place)
+            yield Row({k: v for k, v in zip(header, cells, strict=False) if k}, place)
     except csv.Error as error:
         raise InputError(f"{name}, line {line}: not valid CSV ({error})") from None

@@ -34,6 +34,7 @@ class DiscoverySettings:
     topics: int
     latent_width: int
     pooling: str
+    balance: bool
     sample_tokens: int
     seed: int
 
@@ -96,7 +97,7 @@ def discover(texts: Sequence[str], settings: DiscoverySettings, device: torch.de
     pieces = list(map(bert.tokenizer.id_to_token, range(bert.tokenizer.get_vocab_size())))
     words = TopicWords.from_pieces(pieces)
     config = TopClusConfig(
-        bert.shape.width, settings.latent_width, settings.topics, settings.pooling
+        bert.shape.width, settings.latent_width, settings.topics, settings.pooling, settings.balance
     )
     started, encoding = time.perf_counter(), 0.0
 

@@ -29,7 +29,7 @@ from fairseq_plugins.criterions.weighted import summed
 from fairseq_plugins.data.dataset import ConversationDataset
 from fairseq_plugins.data.dictionary import SourceDictionary, TextDictionary
 from fairseq_plugins.data.folder import DICTIONARY, Folder
-from fairseq_plugins.generator import BeamGenerator, search_options
+from fairseq_plugins.generator import BeamGenerator, RepeatBlocker, search_options
 from fairseq_plugins.options import chosen, option
 
 logger = logging.getLogger(__name__)
@@ -181,7 +181,9 @@ class ConversationTask(FairseqTask):
         if options and len(models) == 1:
             return BeamGenerator(options)
         logger.info("using fairseq's generator for these options")
-        return super().build_generator(models, args, *rest, **kwargs)
+        generator = super().build_generator(models, args, *rest, **kwargs)
+        generator.repeat_ngram_blocker = RepeatBlocker(args.no_repeat_ngram_size)
+        return generator
 
     def prepare(self, sample: dict[str, Any], generating: bool) -> dict[str, Any]:
         """The sample with any inputs that the network needs besides tokens."""

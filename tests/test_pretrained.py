@@ -1,0 +1,88 @@
+import argparse
+
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file
+
+from dialkpg import InputError
+from dialkpg.hub import model_file
+from dialkpg.networks.bart import SHAPES
+from dialkpg.networks.bert import Bert
+from dialkpg.networks.layers import Dropout
+from dialkpg.networks.msam import Msam, MsamConfig
+from dialkpg.networks.pretrained import load_pretrained
+from dialkpg.vocabulary import BOS, EOS, PAD
+from tests.synthetic import bart_tokenizer, padded, sentencepiece
+
+BASE = "facebook/bart-base"
+
+
+def msam(size, tokenizer):
+    return Msam(MsamConfig(tokenizer.vocabulary, SHAPES[size], Dropout())).eval()
+
+
+@torch.no_grad()
+def test_untrained_msam_has_the_logits_of_transformers_bart():
+    tokenizer = bart_tokenizer()
+    ours = msam("base", tokenizer)
+    load_pretrained(ours, BASE, tokenizer)
+    theirs = transformers.BartForConditionalGeneration.from_pretrained(BASE).eval()
+    words = [tokenizer.encode(text) for text in ("Cats purr when they are happy.", "Dogs bark.")]
+    source = padded(*([BOS, *ids, EOS] for ids in words))
+
+    states, packing = ours.decode(padded(*([EOS, *ids] for ids in words)), ours.encode(source))
+    expected = theirs(
+        source,
+        attention_mask=source != PAD,
+        decoder_input_ids=padded(*([EOS, BOS, *ids] for ids in words)),
+    ).logits[:, 1:]
+    logits = ours.logits(states)[:, : tokenizer.vocabulary.pieces]
+    assert (logits - packing.unpad(expected)).abs().max() < 1e-4
+    # The first word comes first: the convention is that of pretraining.
+    assert ours.start(ours.encode(source), 1)[1].argmax(-1).flatten().tolist() == [
+        w[0] for w in words
+    ]
+
+
+@pytest.fixture(scope="module")
+def tiny_bart(tmp_path_factory):
+    sizes = {"layers": 2, "attention_heads": 4, "ffn_dim": 128}
+    stacks = {f"{stack}_{k}": v for stack in ("encoder", "decoder") for k, v in sizes.items()}
+    folder = tmp_path_factory.mktemp("bart")
+    config = transformers.BartConfig(d_model=64, **stacks)
+    transformers.BartForConditionalGeneration(config).save_pretrained(folder)
+    return str(folder)
+
+
+def test_a_fairseq_file_with_51201_rows_loads_as_a_folder_does(tiny_bart, tmp_path):
+    weights = load_file(model_file(tiny_bart, "model.safetensors"))
+    weights = {name.removeprefix("model."): weight for name, weight in weights.items()}
+    table = torch.cat([weights.pop("shared.weight"), torch.ones(51_201 - 50_265, 64)])
+    weights |= {"encoder.embed_tokens.weight": table, "encoder.version": torch.ones(1)}
+    state = {"args": argparse.Namespace(arch="bart_base"), "model": weights}
+    torch.save(state, tmp_path / "model.pt", _use_new_zipfile_serialization=False)
+
+    loaded = []
+    for name in (tiny_bart, str(tmp_path / "model.pt")):
+        torch.manual_seed(0)
+        loaded.append(msam("tiny", bart_tokenizer()))
+        load_pretrained(loaded[-1], name, bart_tokenizer())
+    torch.testing.assert_close(loaded[0].state_dict(), loaded[1].state_dict())
+    assert torch.equal(loaded[1].embedding.weight[:50_265], table[:50_265])
+
+
+def test_weights_for_another_size_or_tokenizer_are_refused(tiny_bart):
+    with pytest.raises(InputError, match="this arch needs 4"):
+        load_pretrained(msam("tiny", bart_tokenizer()), BASE, bart_tokenizer())
+    with pytest.raises(InputError, match="preprocess with BART's tokenizer"):
+        load_pretrained(msam("tiny", sentencepiece()), tiny_bart, sentencepiece())
+
+
+@torch.no_grad()
+def test_our_bert_has_the_states_of_transformers_bert(tiny_bert):
+    ours, theirs = Bert(str(tiny_bert)), transformers.BertModel.from_pretrained(tiny_bert).eval()
+    windows = [*ours.windows("bread and soup " * 30), *ours.windows("a ticket [SEP]")]
+    assert list(map(len, windows)) == [64, 30, 7]
+    for window, states in zip(windows, ours(windows), strict=True):
+        torch.testing.assert_close(states, theirs(torch.tensor([window])).last_hidden_state[0])

@@ -1,0 +1,93 @@
+from dataclasses import replace
+
+import pytest
+import torch
+from fairseq.data import Dictionary
+from fairseq.sequence_generator import SequenceGenerator
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from torch.testing import assert_close
+
+from dialkpg import InputError
+from dialkpg.networks.msam import MsamConfig
+from dialkpg.search import SearchOptions, beam_search
+from dialkpg.vocabulary import EOS, PAD
+from fairseq_plugins.models.msam import MsamTiny
+from tests.synthetic import VOCABULARY, network, padded, session
+
+DICTIONARY = Dictionary()
+for n in range(len(VOCABULARY) - len(DICTIONARY)):
+    DICTIONARY.add_symbol(str(n))
+
+sources = st.lists(st.lists(st.integers(4, 29), max_size=9).map(session), min_size=1, max_size=4)
+options = st.builds(
+    SearchOptions,
+    beam=st.integers(1, 5),
+    min_len=st.integers(0, 4),
+    max_len_b=st.sampled_from([4, 12, 40]),
+    lenpen=st.sampled_from([0.0, 1.0, 2.0]),
+    no_repeat_ngram_size=st.sampled_from([0, 2, 3]),
+)
+
+
+def searcher(seed):
+    """A random network in which hypotheses end at various steps."""
+    model = network(MsamConfig, seed)
+    with torch.no_grad():
+        ending = model.embedding.weight[EOS]
+        model.decoder.layers[-1].feed_forward.norm.bias += (seed % 3) * ending / ending.norm() ** 2
+    return model
+
+
+def search(model, source, options):
+    return beam_search(model, model.encode(source), (source != PAD).sum(1), options)
+
+
+def assert_same(ours, theirs):
+    assert [h.tokens.tolist() for h in ours] == [h["tokens"].tolist() for h in theirs]
+    assert [h.score for h in ours] == pytest.approx([float(h["score"]) for h in theirs], abs=1e-3)
+
+
+@settings(max_examples=30)
+@given(st.integers(0, 99), sources, options)
+def test_our_search_returns_the_stock_generators_hypotheses(seed, sources, options):
+    model, source = searcher(seed), padded(*sources)
+    stock = SequenceGenerator(
+        [MsamTiny(model, DICTIONARY)],
+        DICTIONARY,
+        beam_size=options.beam,
+        min_len=options.min_len,
+        max_len_b=options.max_len_b,
+        len_penalty=options.lenpen,
+        no_repeat_ngram_size=options.no_repeat_ngram_size,
+    )
+    if blocker := stock.repeat_ngram_blocker:  # it works once the buffer's padding is cut off
+        blocker.register_forward_pre_hook(lambda _, a: (a[0][:, : a[-1] + 1], *a[1:]))
+    inputs = {"src_tokens": source, "src_lengths": (source != PAD).sum(1)}
+    expected = stock.generate([], {"net_input": inputs})
+    for ours, theirs in zip(search(model, source, options), expected, strict=True):
+        assert_same(ours, theirs)
+
+
+@settings(max_examples=30)
+@given(st.integers(0, 99), sources, options)
+def test_output_does_not_depend_on_batch_mates(seed, sources, options):
+    model, options = searcher(seed), replace(options, max_len_a=0.5, max_len_b=4)
+    for source, together in zip(sources, search(model, padded(*sources), options), strict=True):
+        [alone] = search(model, padded(source), options)
+        assert_same(together, list(map(vars, alone)))
+
+
+def test_search_scores_equal_forced_scores_up_to_the_last_position():
+    model, source = searcher(0), padded(session([5, 6, 7]))
+    [found] = search(model, source, SearchOptions(min_len=62, max_len_b=500))
+    assert [len(hypothesis.tokens) for hypothesis in found] == [63] * 4
+    for hypothesis in found:
+        states, _ = model.decode(hypothesis.tokens.roll(1)[None], model.encode(source))
+        forced = model.logits(states).log_softmax(1).gather(1, hypothesis.tokens[:, None])[:, 0]
+        assert_close(hypothesis.token_scores, forced, atol=1e-3, rtol=0)
+
+
+def test_impossible_lengths_are_refused():
+    with pytest.raises(InputError, match="--min-len 9 is over the maximum length, 5"):
+        search(searcher(0), padded(session([5])), SearchOptions(min_len=9, max_len_b=5))
