@@ -16,6 +16,11 @@ from dialkpg.vocabulary import BOS, EOS, MARKERS, PAD, UNK, Vocabulary
 _SPECIAL = {BOS: "<s>", PAD: "<pad>", EOS: "</s>", UNK: "<unk>"}
 
 
+def pieces_of(backend: tokenizers.Tokenizer) -> list[str]:
+    """A tokenizer's pieces, by id."""
+    return [backend.id_to_token(i) or "" for i in range(backend.get_vocab_size())]
+
+
 class Tokenizer:
     """Both kinds are stored in the `tokenizers` library's format, so they share all code."""
 
@@ -61,8 +66,8 @@ class Tokenizer:
                 f"and each letter needs one ({str(error).rpartition('] ')[2].split('. ')[0]})"
             ) from None
         trained = sentencepiece.SentencePieceProcessor(model_proto=model.getvalue())
-        pieces = [(trained.id_to_piece(i), trained.get_score(i)) for i in range(len(trained))]
-        backend = tokenizers.Tokenizer(models.Unigram(pieces, UNK, byte_fallback=True))
+        scored = [(trained.id_to_piece(i), trained.get_score(i)) for i in range(len(trained))]
+        backend = tokenizers.Tokenizer(models.Unigram(scored, UNK, byte_fallback=True))
         # With "<" cut off, typed text can never match "</s>" or a byte piece such as "<0x41>".
         backend.pre_tokenizer = pre_tokenizers.Sequence(
             [
@@ -99,4 +104,4 @@ class Tokenizer:
 
     def symbols(self) -> Sequence[str]:
         """Every id's name."""
-        return [*map(self._backend.id_to_token, range(self.vocabulary.pieces)), *MARKERS]
+        return [*pieces_of(self._backend), *MARKERS]

@@ -7,6 +7,7 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from dialkpg.cli import add_responder_option
 from dialkpg.corpus.construction import SPLITS
@@ -23,7 +24,7 @@ from fairseq_plugins.data import binarizer
 from fairseq_plugins.data.folder import MANIFEST, OWN_NAMES, Folder
 
 _TOKENIZER_OPTIONS = {"pretrained": "facebook/bart-base", "sentencepiece_size": None}
-_LABEL_OPTIONS = {
+_LABEL_OPTIONS: dict[str, dict[str, Any]] = {
     "dialkpg": {"token_labels": "overlap", "thresholds": "quantile"},
     "tidsum": {
         "topic_encoder": "bert",

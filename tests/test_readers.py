@@ -124,7 +124,7 @@ def test_a_responder_who_never_speaks_is_refused():
 def test_only_the_points_task_gathers_sessions_by_topic():
     rows = [
         Row({"topic": name, "turns": [{"text": "x", "knowledge": knowledge}]}, "here")
-        for name, knowledge in [("Cat", ["a"]), (None, []), ("cat", ["a", "b"]), (None, [])]
+        for name, knowledge in [("Cat", ["a"]), (None, []), ("ｃａｔ.", ["a", "b"]), (None, [])]
     ]
     found = [(t.id, len(t.sessions), t.points) for t in parse_topics(rows)]
     assert found == [("Cat", 2, ("a", "b")), ("2", 1, None), ("4", 1, None)]

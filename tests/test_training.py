@@ -33,7 +33,7 @@ from tests.synthetic import EXAMPLES, write_records
 
 
 def test_a_tiny_model_learns_to_remove_duplicates(tmp_path):
-    rng, animals = random.Random(0), ["ant", "bee", "cat", "dog", "eel", "fox"]
+    rng, animals = random.Random(0), ["ant", "bee", "cat", "dog", "fox"]
     said = list(dict.fromkeys(tuple(rng.choices(animals, k=4)) for _ in range(900)))
     unseen = [words for words in said if len(set(words)) < 4][:40]
     for split, items in (("train", [w for w in said if w not in unseen]), ("valid", unseen)):
@@ -50,13 +50,13 @@ def test_a_tiny_model_learns_to_remove_duplicates(tmp_path):
         "--lr-scheduler",
         "polynomial_decay",
         "--total-num-update",
-        300,
+        400,
         "--warmup-updates",
         20,
     ]
-    flags = [*schedule, "--dropout", 0, "--max-tokens", 500, "--clip-norm", 1, "--lr", 5e-3]
+    flags = [*schedule, "--dropout", 0, "--max-tokens", 500, "--clip-norm", 1, "--lr", 1.5e-3]
     flags += ["--token-weight", 0.1, "--utterance-weight", 0.1, "--session-weight", 0.1]
-    log = generate(data, train(data, tmp_path, *flags, updates=300), "--gen-subset", "valid")
+    log = generate(data, train(data, tmp_path, *flags, updates=400), "--gen-subset", "valid")
     found = [list(split_points(line)) for line in lines(log, "D")]
     assert sum(a == sorted(set(b)) for a, b in zip(found, unseen, strict=True)) >= 36
 

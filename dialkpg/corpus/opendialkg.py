@@ -37,7 +37,7 @@ def read_session(row: Row) -> GroundedSession:
     """A row's session. Its topic is the start of its first path, if it has a path."""
     if "messages" not in row:
         raise row.error("no 'Messages' column; is this OpenDialKG's official CSV?")
-    turns, facts, topic = [], [], None
+    turns, facts, topic = [], list[Fact](), None
     for message in json_rows(row.raw_text("messages"), f"{row.place}, Messages"):
         if message.text("type") == "chat":
             turns.append({"speaker": message.text("sender"), "text": message.raw_text("message")})

@@ -62,7 +62,7 @@ def _read(name: str, bart: Bart) -> dict[str, Tensor]:
 
 
 def _stacks(theirs: dict[str, Tensor], layers: int) -> dict[str, Tensor]:
-    ours = {}
+    ours: dict[str, Tensor] = {}
     for stack, names in (("encoder", _ENCODER_LAYER), ("decoder", _DECODER_LAYER)):
         if f"{stack}.layers.{layers}.fc1.weight" in theirs:
             raise KeyError(f"more than {layers} layers")

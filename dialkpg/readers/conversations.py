@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
@@ -123,6 +124,11 @@ def _reference(rows: Sequence[Row], sessions: Sequence[Session]) -> tuple[str, .
     return tuple(dict.fromkeys(knowledge)) or None
 
 
+def _topic_key(name: str) -> str:
+    """The same for a name however it was typed: letter case, accents' form, a full stop."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
 def parse_topics(rows: Iterable[Row], responders: Iterable[str] = ()) -> list[Topic]:
     """Topic records as they are, and session records gathered by `topic`, in input order.
 
@@ -132,7 +138,7 @@ def parse_topics(rows: Iterable[Row], responders: Iterable[str] = ()) -> list[To
     groups: dict[str | int, tuple[list[Row], list[Session]]] = {}
     for n, row in enumerate(rows, 1):
         name = None if "sessions" in row else row.text("topic")
-        members, sessions = groups.setdefault(name.casefold() if name else n, ([], []))
+        members, sessions = groups.setdefault(_topic_key(name) if name else n, ([], []))
         members.append(row)
         sessions.extend(replace(s, topic=None) for s in _sessions(row, str(n), names))
     topics = []

@@ -17,6 +17,7 @@ from tqdm import tqdm
 from dialkpg.networks.bert import Bert
 from dialkpg.networks.topclus import TopClusConfig
 from dialkpg.networks.topic_words import TopicWords
+from dialkpg.tokenizer import pieces_of
 from dialkpg.topics.fitting import fit, topic_word_states, word_latents
 from dialkpg.topics.model import Encoded, TopicLabels, TopicModel, chunks, encode
 from dialkpg.topics.report import TopicReport
@@ -94,7 +95,7 @@ def _top_words(
 def discover(texts: Sequence[str], settings: DiscoverySettings, device: torch.device) -> Discovery:
     """Fit a topic model to `texts`, and label them."""
     bert = Bert(settings.encoder).to(device)
-    pieces = list(map(bert.tokenizer.id_to_token, range(bert.tokenizer.get_vocab_size())))
+    pieces = pieces_of(bert.tokenizer)
     words = TopicWords.from_pieces(pieces)
     config = TopClusConfig(
         bert.shape.width, settings.latent_width, settings.topics, settings.pooling, settings.balance

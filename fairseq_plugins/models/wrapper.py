@@ -88,7 +88,8 @@ class ConversationModel(FairseqEncoderDecoderModel):
         super().__init__(Encoder(dictionary), Decoder(dictionary))
         self.network = network
         for half in (self.encoder, self.decoder):
-            vars(half)["network"] = network  # not as a child, or its weights would be saved thrice
+            # Not as a child module, or the weights would be saved three times.
+            object.__setattr__(half, "network", network)
 
     @classmethod
     def backbone(cls, cfg: Any, vocabulary: Vocabulary) -> dict[str, Any]:
