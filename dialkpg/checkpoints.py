@@ -44,6 +44,7 @@ class Description:
     tokenizer: Tokenizer
     topic_model: TopicModel | None
     data: str  # the fingerprint of the training split
+    pretrained: str  # the weights that training began from
 
     def to_task_state(self) -> dict[str, Any]:
         network = {k: v for k, v in asdict(self.config).items() if k != "vocabulary"}
@@ -54,6 +55,7 @@ class Description:
             "tokenizer": self.tokenizer.definition,
             "topic_model": self.topic_model and self.topic_model.state(),
             "data": self.data,
+            "pretrained": self.pretrained,
         }
         return {_KEY: state}
 
@@ -69,7 +71,9 @@ class Description:
         parts = {"shape": Shape(**network["shape"]), "dropout": Dropout(**network["dropout"])}
         config = _CONFIGS[state["task"]](tokenizer.vocabulary, **network | parts)
         topic_model = state["topic_model"] and TopicModel.from_state(state["topic_model"])
-        return cls(state["task"], config, tokenizer, topic_model, state["data"])
+        return cls(
+            state["task"], config, tokenizer, topic_model, state["data"], state["pretrained"]
+        )
 
 
 def read_checkpoint(path: str | Path) -> tuple[Description, dict[str, Tensor]]:

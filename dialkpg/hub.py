@@ -2,25 +2,33 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 
 from dialkpg.errors import InputError
 
 
-def model_file(model: str, name: str) -> Path:
-    """The file `name` of `model`. The hub is asked only for what is not cached yet."""
+def model_file(model: str, *names: str) -> Path:
+    """The first of these files that `model` has. The hub is asked only if none is cached."""
     if Path(model).is_dir():
-        if not (Path(model) / name).is_file():
-            raise InputError(f"{model}: the folder has no {name}")
-        return Path(model) / name
+        for path in (Path(model) / name for name in names):
+            if path.is_file():
+                return path
+        raise InputError(f"{model}: the folder has no {names[0]}")
 
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub.errors import EntryNotFoundError
 
     try:
-        cached = try_to_load_from_cache(model, name)
-        return Path(cached if isinstance(cached, str) else hf_hub_download(model, name))
-    except (OSError, ValueError) as error:
+        for name in names:
+            if isinstance(cached := try_to_load_from_cache(model, name), str):
+                return Path(cached)
+        for name in names[:-1]:
+            with suppress(EntryNotFoundError):
+                return Path(hf_hub_download(model, name))
+        return Path(hf_hub_download(model, names[-1]))
+    except (OSError, ValueError, EntryNotFoundError) as error:
         cause = str(error).strip().splitlines()[0]
         raise InputError(
-            f"{model}: not a local folder, and the Hugging Face hub gave no {name} ({cause})"
+            f"{model}: not a local folder, and the Hugging Face hub gave no {names[0]} ({cause})"
         ) from error

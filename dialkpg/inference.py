@@ -55,8 +55,12 @@ class Model:
         description, weights = read_checkpoint(path)
         with torch.device("meta"):
             network = build_network(description.config)
-        network.load_state_dict(weights, assign=True)
-        return cls(description, network.to(device or default_device(), torch.float32), precision)
+        # Copies, since the file is memory-mapped and a training run may write over it.
+        place = device or default_device()
+        network.load_state_dict(
+            {k: v.to(place, copy=True) for k, v in weights.items()}, assign=True
+        )
+        return cls(description, network.float(), precision)
 
     def points(
         self,

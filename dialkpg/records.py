@@ -79,4 +79,4 @@ class Summary:
     summary: str
 
     def __str__(self) -> str:
-        return f"{self.id}\t{self.summary}"
+        return f"# {self.id}\n{self.summary}\n"

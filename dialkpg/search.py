@@ -23,6 +23,7 @@ class SearchOptions:
     max_len_b: int = 200
     lenpen: float = 1.0
     no_repeat_ngram_size: int = 0
+    no_early_stop: bool = False  # see `Endings`
 
     def __post_init__(self) -> None:
         if self.beam < 1:
@@ -30,7 +31,7 @@ class SearchOptions:
 
 
 # Points honestly repeat phrases ("is written by"), and small talk has no points at all.
-POINTS_SEARCH = SearchOptions(min_len=0, max_len_b=1000)
+POINTS_SEARCH = SearchOptions(min_len=0, max_len_b=1000, no_early_stop=True)
 SUMMARY_SEARCH = SearchOptions(no_repeat_ngram_size=3)
 
 
@@ -39,6 +40,25 @@ class Hypothesis:
     tokens: Tensor  # ends with </s>
     score: float  # the sum of `token_scores` over length ** lenpen
     token_scores: Tensor
+
+
+@dataclass
+class Endings:
+    """Which of an example's hypotheses may end. Its search is over when no places are left.
+
+    fairseq gives the places to the first that end. A list can end after any of its points, so
+    poor short lists then take them all while the best is still being written. `reserved` keeps
+    the last place until the leading hypothesis has ended.
+    """
+
+    places: int
+    reserved: bool
+
+    def admit(self, leads: bool) -> bool:
+        self.reserved = self.reserved and not leads
+        admitted = self.places > int(self.reserved)
+        self.places -= admitted
+        return admitted
 
 
 def block_repeats(scores: Tensor, history: Tensor, size: int) -> None:
@@ -89,6 +109,7 @@ def beam_search(
     beam = min(options.beam, len(network.config.vocabulary) - 1)
     max_lengths = _max_lengths(network, source_lengths, options)
     finished: list[list[Hypothesis]] = [[] for _ in source_lengths]
+    endings = [Endings(beam, options.no_early_stop) for _ in finished]
     cache, logits = network.start(memory, beam)
     live = list(range(len(finished)))  # the examples still in the batch
     tokens = source_lengths.new_empty(len(live), beam, 0)
@@ -106,8 +127,9 @@ def beam_search(
 
         ends = (words == EOS) & running.isfinite()
         for row, rank in ends[:, :beam].nonzero().tolist():
-            if len(found := finished[live[row]]) < beam:
-                found.append(_finish(tokens[row, rank], totals[row, rank], options.lenpen))
+            if endings[live[row]].admit(leads=rank == 0):
+                hypothesis = _finish(tokens[row, rank], totals[row, rank], options.lenpen)
+                finished[live[row]].append(hypothesis)
         rows = [
             row
             for row, at_limit in enumerate(must_end.tolist())

@@ -7,10 +7,9 @@ from dataclasses import fields, replace
 from typing import Any
 
 from fairseq.dataclass.configs import GenerationConfig
-from torch import Tensor, nn
 
 from dialkpg.errors import InputError
-from dialkpg.search import SearchOptions, beam_search, block_repeats
+from dialkpg.search import SearchOptions, beam_search
 from dialkpg.vocabulary import EOS
 
 _OURS = [field.name for field in fields(SearchOptions)]
@@ -30,19 +29,6 @@ def search_options(args: Any) -> SearchOptions | None:
             return None
     options = SearchOptions(**{name: getattr(args, name) for name in _OURS})
     return replace(options, lenpen=0.0) if args.unnormalized else options
-
-
-class RepeatBlocker(nn.Module):
-    """For fairseq's generator. Without its CUDA extension, fairseq's own blocks nothing: it
-    takes the padding at the end of its token buffer for the latest tokens."""
-
-    def __init__(self, size: int) -> None:
-        super().__init__()
-        self.size = size
-
-    def forward(self, tokens: Tensor, scores: Tensor, _bsz: int, _beam: int, step: int) -> Tensor:
-        block_repeats(scores, tokens[:, 1 : step + 1], self.size)
-        return scores
 
 
 class BeamGenerator:

@@ -23,6 +23,8 @@ from dialkpg.topics.model import ENCODERS
 from fairseq_plugins.data import binarizer
 from fairseq_plugins.data.folder import MANIFEST, OWN_NAMES, Folder
 
+logger = logging.getLogger(__name__)
+
 _TOKENIZER_OPTIONS = {"pretrained": "facebook/bart-base", "sentencepiece_size": None}
 _LABEL_OPTIONS: dict[str, dict[str, Any]] = {
     "dialkpg": {"token_labels": "overlap", "thresholds": "quantile"},
@@ -174,6 +176,8 @@ def _binarize_sessions(
         )
         binarizer.add_topics(out, columns, splits["train"], tokenizer, settings)
         labels = asdict(settings)
+    else:
+        logger.info("no topic model in this folder; a trained model computes its own topics")
     binarizer.write_folder(out, args.task, columns, tokenizer, labels)
 
 
@@ -184,8 +188,14 @@ def main(argv: Sequence[str] | None = None) -> None:
     rows = {name: read_rows(file) for name in SPLITS if (file := getattr(args, name))}
     if not rows:
         raise InputError("give at least one of --train, --valid and --test")
+    for split in SPLITS:
+        if split not in rows and any(args.destdir.glob(f"{split}.*.bin")):
+            raise InputError(
+                f"{args.destdir}: its {split} split would be lost; give --{split} too, "
+                f"or a new --destdir with --reuse {args.destdir}"
+            )
     reused = Folder(args.reuse, args.task) if args.reuse else None
     binarize = _binarize_topics if args.task == "dialkpg" else _binarize_sessions
     with new_folder(args.destdir, MANIFEST, OWN_NAMES) as out:
         binarize(args, rows, reused, out)
-    logging.getLogger(__name__).info("wrote %s", args.destdir)
+    logger.info("wrote %s", args.destdir)

@@ -44,7 +44,7 @@ def will_restore(cfg: Any, run: Description) -> bool:
         remedy = "use a new --save-dir, with --finetune-from-model to start from its weights"
         if saved.data != run.data:
             raise InputError(f"{path}: is from a run on other data; {remedy}")
-        before = asdict(saved.config)
-        if changed := [name for name, now in asdict(run.config).items() if now != before[name]]:
+        before, now = (asdict(d.config) | {"pretrained model": d.pretrained} for d in (saved, run))
+        if changed := [name for name in now if now[name] != before[name]]:
             raise InputError(f"{path}: is from a run with another {changed[0]}; {remedy}")
     return True

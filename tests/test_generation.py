@@ -40,6 +40,7 @@ def test_one_line_of_real_text_for_each_of_20_inputs(points_data, points_model, 
         [],
         ["--beam", 3, "--nbest", 3, "--lenpen", 2, "--no-repeat-ngram-size", 2],
         ["--min-len", 30, "--unnormalized"],
+        ["--early-stop"],
     ],
 )
 def test_our_search_and_the_stock_one_read_the_flags_alike(points_data, points_model, flags):
@@ -55,11 +56,11 @@ def test_the_tasks_search_defaults_yield_to_explicit_flags(points_data, points_m
     monkeypatch.setattr(
         generator, "beam_search", lambda *args: seen.append(args[3]) or search(*args)
     )
-    for flags in ([], ["--beam", 5, "--max-len-b", 200]):
+    for flags in ([], ["--beam", 5, "--max-len-b", 200, "--early-stop"]):
         fairseq("generate", points_data, "--path", points_model, *flags)
-    assert [(o.beam, o.max_len_b, o.no_repeat_ngram_size) for o in seen] == [
-        (4, 1000, 0),
-        (5, 200, 0),
+    assert [(o.beam, o.max_len_b, o.no_early_stop) for o in seen] == [
+        (4, 1000, True),
+        (5, 200, False),
     ]
 
 
@@ -129,10 +130,15 @@ def test_every_interface_gives_the_same_points(points_data, points_model, tmp_pa
 
 def test_interactive_takes_constraints_and_names_a_bad_line(points_data, points_model, tmp_path):
     first = TEST.read_text().splitlines()[0]
-    (tmp_path / "in").write_text(f"{first}\tzebra\n")
+    (tmp_path / "in").write_text(f"\n{first}\tzebra\n")
     assert (
         "zebra"
-        in lines(interactive(points_data, points_model, tmp_path / "in", "--constraints"), "D")[0]
+        in lines(
+            interactive(
+                points_data, points_model, tmp_path / "in", "--constraints", "--buffer-size", 2
+            ),
+            "D",
+        )[0]
     )
     (tmp_path / "in").write_text(f"{first}\nhello\n")
     assert "input line 2: not valid JSON" in refusal(

@@ -63,6 +63,13 @@ def test_bad_input_leaves_no_folder_and_spares_an_earlier_one(
     assert contents(tmp_path / "old") == contents(points_data)
 
 
+def test_adding_a_split_does_not_cost_the_others(tmp_path, points_data):
+    out = shutil.copytree(points_data, tmp_path / "out")
+    message = refusal(preprocess, "dialkpg", tmp_path, out, "--test", POINTS / "test.jsonl")
+    assert "its train split would be lost" in message
+    assert contents(out) == contents(points_data)
+
+
 def test_a_folder_with_the_users_own_files_is_never_replaced(tmp_path, points_data):
     shutil.copytree(points_data, tmp_path / "out")
     (tmp_path / "out" / "notes.txt").write_text("mine")

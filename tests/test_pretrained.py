@@ -1,4 +1,5 @@
 import argparse
+import shutil
 
 import pytest
 import torch
@@ -55,8 +56,10 @@ def tiny_bart(tmp_path_factory):
     return str(folder)
 
 
-def test_a_fairseq_file_with_51201_rows_loads_as_a_folder_does(tiny_bart, tmp_path):
+def test_a_fairseq_file_with_51201_rows_and_a_pickled_folder_load_alike(tiny_bart, tmp_path):
     weights = load_file(model_file(tiny_bart, "model.safetensors"))
+    torch.save(weights, tmp_path / "pytorch_model.bin")
+    shutil.copy(model_file(tiny_bart, "config.json"), tmp_path)
     weights = {name.removeprefix("model."): weight for name, weight in weights.items()}
     table = torch.cat([weights.pop("shared.weight"), torch.ones(51_201 - 50_265, 64)])
     weights |= {"encoder.embed_tokens.weight": table, "encoder.version": torch.ones(1)}
@@ -64,11 +67,11 @@ def test_a_fairseq_file_with_51201_rows_loads_as_a_folder_does(tiny_bart, tmp_pa
     torch.save(state, tmp_path / "model.pt", _use_new_zipfile_serialization=False)
 
     loaded = []
-    for name in (tiny_bart, str(tmp_path / "model.pt")):
+    for name in (tiny_bart, str(tmp_path / "model.pt"), str(tmp_path)):
         torch.manual_seed(0)
         loaded.append(msam("tiny", bart_tokenizer()))
         load_pretrained(loaded[-1], name, bart_tokenizer())
-    torch.testing.assert_close(loaded[0].state_dict(), loaded[1].state_dict())
+        torch.testing.assert_close(loaded[-1].state_dict(), loaded[0].state_dict())
     assert torch.equal(loaded[1].embedding.weight[:50_265], table[:50_265])
 
 

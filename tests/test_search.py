@@ -1,8 +1,10 @@
 from dataclasses import replace
+from functools import partial
 
 import pytest
 import torch
 from fairseq.data import Dictionary
+from fairseq.ngram_repeat_block import NGramRepeatBlock
 from fairseq.sequence_generator import SequenceGenerator
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,9 +12,10 @@ from torch.testing import assert_close
 
 from dialkpg import InputError
 from dialkpg.networks.msam import MsamConfig
-from dialkpg.search import SearchOptions, beam_search
+from dialkpg.search import Endings, SearchOptions, beam_search
 from dialkpg.vocabulary import EOS, PAD
 from fairseq_plugins.models.msam import MsamTiny
+from fairseq_plugins.stock_generator import StockGenerator
 from tests.synthetic import VOCABULARY, network, padded, session
 
 DICTIONARY = Dictionary()
@@ -27,6 +30,7 @@ options = st.builds(
     max_len_b=st.sampled_from([4, 12, 40]),
     lenpen=st.sampled_from([0.0, 1.0, 2.0]),
     no_repeat_ngram_size=st.sampled_from([0, 2, 3]),
+    no_early_stop=st.booleans(),
 )
 
 
@@ -48,11 +52,11 @@ def assert_same(ours, theirs):
     assert [h.score for h in ours] == pytest.approx([float(h["score"]) for h in theirs], abs=1e-3)
 
 
-@settings(max_examples=30)
 @given(st.integers(0, 99), sources, options)
 def test_our_search_returns_the_stock_generators_hypotheses(seed, sources, options):
     model, source = searcher(seed), padded(*sources)
-    stock = SequenceGenerator(
+    mended = partial(StockGenerator, no_early_stop=True)
+    stock = (mended if options.no_early_stop else SequenceGenerator)(
         [MsamTiny(model, DICTIONARY)],
         DICTIONARY,
         beam_size=options.beam,
@@ -61,7 +65,8 @@ def test_our_search_returns_the_stock_generators_hypotheses(seed, sources, optio
         len_penalty=options.lenpen,
         no_repeat_ngram_size=options.no_repeat_ngram_size,
     )
-    if blocker := stock.repeat_ngram_blocker:  # it works once the buffer's padding is cut off
+    if isinstance(blocker := stock.repeat_ngram_blocker, NGramRepeatBlock):
+        # fairseq's blocker works once its buffer's padding is cut off
         blocker.register_forward_pre_hook(lambda _, a: (a[0][:, : a[-1] + 1], *a[1:]))
     inputs = {"src_tokens": source, "src_lengths": (source != PAD).sum(1)}
     expected = stock.generate([], {"net_input": inputs})
@@ -86,6 +91,14 @@ def test_search_scores_equal_forced_scores_up_to_the_last_position():
         states, _ = model.decode(hypothesis.tokens.roll(1)[None], model.encode(source))
         forced = model.logits(states).log_softmax(1).gather(1, hypothesis.tokens[:, None])[:, 0]
         assert_close(hypothesis.token_scores, forced, atol=1e-3, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("reserved", "admitted"), [(False, [1, 1, 1, 0, 0, 0]), (True, [1, 1, 0, 0, 1, 0])]
+)
+def test_the_last_place_waits_for_the_leading_hypothesis(reserved, admitted):
+    endings = Endings(3, reserved)
+    assert [endings.admit(leads=n == 4) for n in range(6)] == admitted
 
 
 def test_impossible_lengths_are_refused():

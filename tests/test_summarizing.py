@@ -56,7 +56,7 @@ def test_every_interface_gives_the_same_summaries(summary_data, summary_model, t
         assert lines(log, "D") == lines(expected, "D")
         assert scores(log) == pytest.approx(scores(expected), abs=1e-3)
     out = run("dialkpg", "summarize", TEST, "--model", summary_model, "--precision", "fp32")
-    assert [line.split("\t")[1] for line in out.splitlines()] == lines(expected, "D")
+    assert out.splitlines()[1::3] == lines(expected, "D")
     found = dialkpg.load(summary_model, "fp32", "cpu").summarize([*DIALOGUES, ""])
     assert [result.summary for result in found] == [*lines(expected, "D"), ""]
 

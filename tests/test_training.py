@@ -19,6 +19,7 @@ from dialkpg.networks.msam import SALIENCE_MODES, SESSION_ENCODINGS
 from dialkpg.point_lists import split_points
 from fairseq_plugins.adam import fused_step
 from fairseq_plugins.tasks import conversation
+from fairseq_plugins.tasks.task_options import TaskOptions
 from tests.commands import (
     fairseq,
     generate,
@@ -33,8 +34,8 @@ from tests.synthetic import EXAMPLES, write_records
 
 
 def test_a_tiny_model_learns_to_remove_duplicates(tmp_path):
-    rng, animals = random.Random(0), ["ant", "bee", "cat", "dog", "fox"]
-    said = list(dict.fromkeys(tuple(rng.choices(animals, k=4)) for _ in range(900)))
+    rng = random.Random(0)
+    said = list(dict.fromkeys(tuple(rng.choices("12345", k=4)) for _ in range(900)))
     unseen = [words for words in said if len(set(words)) < 4][:40]
     for split, items in (("train", [w for w in said if w not in unseen]), ("valid", unseen)):
         records = [
@@ -46,17 +47,10 @@ def test_a_tiny_model_learns_to_remove_duplicates(tmp_path):
         ]
         write_records(tmp_path / "in" / f"{split}.jsonl", records)
     data = preprocess("dialkpg", tmp_path / "in", tmp_path / "data")
-    schedule = [
-        "--lr-scheduler",
-        "polynomial_decay",
-        "--total-num-update",
-        400,
-        "--warmup-updates",
-        20,
-    ]
-    flags = [*schedule, "--dropout", 0, "--max-tokens", 500, "--clip-norm", 1, "--lr", 1.5e-3]
+    flags = ["--lr-scheduler", "polynomial_decay", "--total-num-update", 200, "--lr", 3e-3]
+    flags += ["--dropout", 0, "--max-tokens", 400, "--update-freq", 3, "--clip-norm", 1]
     flags += ["--token-weight", 0.1, "--utterance-weight", 0.1, "--session-weight", 0.1]
-    log = generate(data, train(data, tmp_path, *flags, updates=400), "--gen-subset", "valid")
+    log = generate(data, train(data, tmp_path, *flags, updates=200), "--gen-subset", "valid")
     found = [list(split_points(line)) for line in lines(log, "D")]
     assert sum(a == sorted(set(b)) for a, b in zip(found, unseen, strict=True)) >= 36
 
@@ -199,6 +193,7 @@ def test_a_second_run_cannot_continue_the_first_by_mistake(points_data, tmp_path
     assert "another salience_feed" in refusal(
         train, points_data, model.parent, "--salience-feed", "gold"
     )
+    assert "another pretrained" in refusal(train, points_data, model.parent, "--pretrained", "x")
     splits = [f"--{name}={EXAMPLES / 'points' / 'test.jsonl'}" for name in ("train", "valid")]
     other = preprocess(
         "dialkpg", tmp_path, tmp_path / "other", *splits, tokenizer=["--reuse", points_data]
@@ -214,6 +209,7 @@ def test_a_checkpoint_loads_without_its_origins_or_newer_fields(
 ):
     state = torch.load(points_model, weights_only=True)
     state["cfg"]["model"]["pretrained"] = "facebook/bart-base"
+    state["task_state"]["dialkpg"]["pretrained"] = "facebook/bart-base"
     state["cfg"]["task"]["restore_file"] = "deleted.pt"
     del state["cfg"]["model"]["salience_feed"], state["cfg"]["task"]["eval_rouge"]
     torch.save(state, tmp_path / "checkpoint_last.pt")
@@ -237,7 +233,7 @@ def test_training_needs_no_validation_split_when_told_so(tmp_path):
 @pytest.mark.parametrize(("task", "method"), [("dialkpg", "msam"), ("tidsum", "tidsum")])
 def test_each_of_our_flags_arrives(task, method, size):
     groups = {
-        "task": conversation.TaskOptions,
+        "task": TaskOptions,
         "model": MODEL_DATACLASS_REGISTRY[f"{method}_{size}"],
         "criterion": REGISTRIES["criterion"]["dataclass_registry"][method],
     }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 import torch.nn.functional as F
@@ -13,6 +14,7 @@ from dialkpg.networks.layers import Dropout, Encoder, Shape
 from dialkpg.networks.packing import Packing
 from dialkpg.vocabulary import BOS, EOS, PAD, Vocabulary
 
+_INIT_STD = 0.02
 SHAPES = {
     "tiny": Shape(width=64, layers=2, heads=4, inner_width=128),
     "base": Shape(width=768, layers=6, heads=12, inner_width=3072),
@@ -33,10 +35,10 @@ def pack(padded: Tensor) -> tuple[Tensor, Packing]:
     return packing.unpad(padded[:, : packing.mask.size(1)]), packing
 
 
-def initialize(module: nn.Module) -> None:
+def initialize(module: nn.Module, std: float = _INIT_STD) -> None:
     """BART's initialization, for `Module.apply`."""
     if isinstance(module, nn.Linear | nn.Embedding):
-        nn.init.normal_(module.weight, std=0.02)
+        nn.init.normal_(module.weight, std=std)
     if isinstance(module, nn.Linear) and module.bias is not None:
         nn.init.zeros_(module.bias)
 
@@ -54,7 +56,8 @@ class Bart(nn.Module):
         self.embedding = nn.Embedding(len(config.vocabulary), config.shape.width)
         self.encoder = Encoder(config.shape, config.dropout)
         self.decoder = Decoder(config.shape, config.dropout)
-        self.apply(initialize)
+        # BART's scale suits its width; a much narrower network hardly learns from it.
+        self.apply(partial(initialize, std=max(_INIT_STD, 0.5 / config.shape.width**0.5)))
 
     def encode(self, source: Tensor) -> Memory:
         """The memory for right-padded `source` `[B, S]`."""

@@ -6,7 +6,6 @@ import json
 from collections.abc import Sequence
 
 import torch
-from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
@@ -14,7 +13,7 @@ from dialkpg.errors import InputError
 from dialkpg.hub import model_file
 from dialkpg.networks.layers import Dropout, Encoder, Shape
 from dialkpg.networks.packing import Packing, batches
-from dialkpg.networks.weights import rename_layers
+from dialkpg.networks.weights import read_hub_weights, rename_layers
 
 _BATCH_TOKENS = 1024  # enough to fill the cores, few enough to stay in cache
 
@@ -67,8 +66,7 @@ class Bert(nn.Module):
         with torch.device("meta"):
             self.embedding = nn.Embedding(config["vocab_size"], self.shape.width)
             self.encoder = Encoder(self.shape, Dropout())
-        weights = load_file(model_file(name, "model.safetensors"))
-        self.load_state_dict(_rename(weights, self.shape.layers), assign=True)
+        self.load_state_dict(_rename(read_hub_weights(name), self.shape.layers), assign=True)
         self.float().requires_grad_(False).eval()
 
     def windows(self, text: str) -> list[list[int]]:

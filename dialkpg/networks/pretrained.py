@@ -5,14 +5,12 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from safetensors import SafetensorError
-from safetensors.torch import load_file
 from torch import Tensor
 
 from dialkpg.errors import InputError
 from dialkpg.hub import model_file
 from dialkpg.networks.bart import Bart
-from dialkpg.networks.weights import read_torch_file, rename_layers
+from dialkpg.networks.weights import read_hub_weights, read_torch_file, rename_layers
 from dialkpg.tokenizer import Tokenizer
 from dialkpg.vocabulary import BOS, EOS
 
@@ -54,10 +52,7 @@ def _read(name: str, bart: Bart) -> dict[str, Tensor]:
         for key, value in expected.items():
             if config.get(key, value) != value:
                 raise InputError(f"{name}: {key} is {config[key]}, but this arch needs {value}")
-        try:
-            weights = load_file(model_file(name, "model.safetensors"))
-        except SafetensorError as error:
-            raise InputError(f"{name}: model.safetensors is damaged ({error})") from None
+        weights = read_hub_weights(name)
     return {key.removeprefix("model."): weight for key, weight in weights.items()}
 
 

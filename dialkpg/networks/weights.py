@@ -8,13 +8,16 @@ from pathlib import Path
 from typing import Any
 
 import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file
 from torch import Tensor
 
 from dialkpg.errors import InputError
+from dialkpg.hub import model_file
 
 
 def read_torch_file(path: str | Path) -> dict[str, Any]:
-    """A fairseq checkpoint. Only tensors and plain values load, so no code in it can run."""
+    """A `torch.save` file. Only tensors and plain values load, so no code in it can run."""
     with open(path, "rb") as file:
         is_zip = file.read(2) == b"PK"  # files from before torch 1.6 cannot be memory-mapped
     try:
@@ -25,6 +28,15 @@ def read_torch_file(path: str | Path) -> dict[str, Any]:
     if not isinstance(state, dict):
         raise InputError(f"{path}: not a checkpoint, cut short, or holding code that may not run")
     return state
+
+
+def read_hub_weights(model: str) -> dict[str, Tensor]:
+    """A Hugging Face model's weights. Older models have only a `pytorch_model.bin`."""
+    path = model_file(model, "model.safetensors", "pytorch_model.bin")
+    try:
+        return load_file(path) if path.name == "model.safetensors" else read_torch_file(path)
+    except SafetensorError as error:
+        raise InputError(f"{path}: damaged ({error})") from None
 
 
 def rename_layers(

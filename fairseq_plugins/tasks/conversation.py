@@ -4,15 +4,14 @@ import argparse
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field, replace
-from typing import Any, ClassVar, Optional
+from dataclasses import asdict, replace
+from functools import partial
+from typing import Any, ClassVar
 
 import torch
-from fairseq.dataclass import FairseqDataclass
 from fairseq.logging import metrics
 from fairseq.models import ARCH_MODEL_REGISTRY
 from fairseq.tasks import FairseqTask
-from omegaconf import II, MISSING
 from torch import Tensor
 
 from dialkpg.checkpoints import Description, build_network
@@ -29,33 +28,12 @@ from fairseq_plugins.criterions.weighted import summed
 from fairseq_plugins.data.dataset import ConversationDataset
 from fairseq_plugins.data.dictionary import SourceDictionary, TextDictionary
 from fairseq_plugins.data.folder import DICTIONARY, Folder
-from fairseq_plugins.generator import BeamGenerator, RepeatBlocker, search_options
-from fairseq_plugins.options import chosen, option
+from fairseq_plugins.generator import BeamGenerator, search_options
+from fairseq_plugins.options import chosen
+from fairseq_plugins.stock_generator import StockGenerator
+from fairseq_plugins.tasks.task_options import TaskOptions
 
 logger = logging.getLogger(__name__)
-
-
-@dataclass
-class TaskOptions(FairseqDataclass):
-    data: str = field(default=MISSING, metadata={"help": "a folder from dialkpg-preprocess"})
-    precision: str = option("auto", "of matrix products; auto is bf16 where it is fast", PRECISIONS)
-    eval_rouge: bool = option(False, "generate in validation, and log ROUGE")
-    eval_rouge_beam: int = option(4, "the beam of that search")
-
-    bf16: bool = II("common.bf16")
-    fp16: bool = II("common.fp16")
-    amp: bool = II("common.amp")
-    num_shards: int = II("dataset.num_shards")
-    shard_id: int = II("dataset.shard_id")
-    disable_validation: bool = II("dataset.disable_validation")
-    save_dir: str = II("checkpoint.save_dir")
-    restore_file: str = II("checkpoint.restore_file")
-    checkpoint_suffix: str = II("checkpoint.checkpoint_suffix")
-    continue_once: Optional[str] = II("checkpoint.continue_once")  # noqa: UP045
-    finetune_from_model: Optional[str] = II("checkpoint.finetune_from_model")  # noqa: UP045
-    reset_optimizer: bool = II("checkpoint.reset_optimizer")
-    best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
-    maximize_best_checkpoint_metric: bool = II("checkpoint.maximize_best_checkpoint_metric")
 
 
 class ConversationTask(FairseqTask):
@@ -66,6 +44,8 @@ class ConversationTask(FairseqTask):
     @classmethod
     def add_args(cls, parser: argparse.ArgumentParser) -> None:
         super().add_args(parser)
+        help_ = "stop as soon as --beam hypotheses have ended, as fairseq's own tasks do"
+        parser.add_argument("--early-stop", dest="no_early_stop", action="store_false", help=help_)
         parser.set_defaults(**asdict(cls.search), scoring="dialkpg", num_workers=0)
 
     @one_line_errors()
@@ -81,7 +61,8 @@ class ConversationTask(FairseqTask):
         self._target_dictionary = TextDictionary.open(dictionary, self.tokenizer)
         self.loaded: list[Description] = []  # of the checkpoints to generate or validate with
         self.run: Description | None = None  # of the model in training
-        self._lines_read = 0
+        self._lines_read = 0  # by fairseq-interactive
+        self._filled_lines: list[int] = []  # of its latest buffer, those that are not blank
 
     @property
     def source_dictionary(self) -> TextDictionary:
@@ -126,7 +107,7 @@ class ConversationTask(FairseqTask):
             raise InputError("higher ROUGE is better: add --maximize-best-checkpoint-metric")
         topic_model = self.topic_model if getattr(config, "needs_topic_model", False) else None
         data = self.folder.split("train").fingerprint
-        self.run = Description(self.name, config, self.tokenizer, topic_model, data)
+        self.run = Description(self.name, config, self.tokenizer, topic_model, data, pretrained)
         if not resuming.will_restore(self.cfg, self.run):
             self.start_network(network, pretrained)
         return network
@@ -162,28 +143,27 @@ class ConversationTask(FairseqTask):
         self, lines: Sequence[str], _encode: Any
     ) -> tuple[list[Tensor], list[int]]:
         first, self._lines_read = self._lines_read + 1, self._lines_read + len(lines)
+        texts = [line.removeprefix("\ufeff") for line in lines]
+        self._filled_lines = [i for i, text in enumerate(texts) if text]
         sources = [
-            self.line_source(text, f"input line {n}")
-            for n, line in enumerate(lines, first)
-            if (text := line.removeprefix("\ufeff"))
+            self.line_source(texts[i], f"input line {first + i}") for i in self._filled_lines
         ]
         return list(map(torch.tensor, sources)), list(map(len, sources))
 
     def build_dataset_for_inference(
         self, src_tokens: list[Tensor], _lengths: list[int], constraints: Tensor | None = None
     ) -> ConversationDataset:
-        extra = {} if constraints is None else {"constraints": constraints}
+        extra = {} if constraints is None else {"constraints": constraints[self._filled_lines]}
         return ConversationDataset({"source": src_tokens, **extra})
 
     @one_line_errors()
-    def build_generator(self, models: Sequence[Any], args: Any, *rest: Any, **kwargs: Any) -> Any:
+    def build_generator(self, models: Sequence[Any], args: Any, **kwargs: Any) -> Any:
         options = search_options(args)
         if options and len(models) == 1:
             return BeamGenerator(options)
         logger.info("using fairseq's generator for these options")
-        generator = super().build_generator(models, args, *rest, **kwargs)
-        generator.repeat_ngram_blocker = RepeatBlocker(args.no_repeat_ngram_size)
-        return generator
+        stock = partial(StockGenerator, no_early_stop=args.no_early_stop)
+        return super().build_generator(models, args, seq_gen_cls=stock, **kwargs)
 
     def prepare(self, sample: dict[str, Any], generating: bool) -> dict[str, Any]:
         """The sample with any inputs that the network needs besides tokens."""

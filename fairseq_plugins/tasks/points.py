@@ -6,7 +6,8 @@ from dialkpg.readers import parse_topics
 from dialkpg.readers.rows import json_record
 from dialkpg.search import POINTS_SEARCH
 from dialkpg.sequences import topic_source
-from fairseq_plugins.tasks.conversation import ConversationTask, TaskOptions
+from fairseq_plugins.tasks.conversation import ConversationTask
+from fairseq_plugins.tasks.task_options import TaskOptions
 
 
 @register_task("dialkpg", dataclass=TaskOptions)

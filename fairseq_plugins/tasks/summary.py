@@ -14,7 +14,8 @@ from dialkpg.search import SUMMARY_SEARCH
 from dialkpg.sequences import dialogue_source
 from dialkpg.topics.fitting import start_single_stage
 from dialkpg.topics.model import TopicModel
-from fairseq_plugins.tasks.conversation import ConversationTask, TaskOptions
+from fairseq_plugins.tasks.conversation import ConversationTask
+from fairseq_plugins.tasks.task_options import TaskOptions
 
 
 def _fingerprint(model: TopicModel | None) -> str | None:

@@ -1,0 +1,33 @@
+"""The flags of both tasks, and those of fairseq's own that they need to see."""
+
+from dataclasses import dataclass, field
+from typing import Optional
+
+from fairseq.dataclass import FairseqDataclass
+from omegaconf import II, MISSING
+
+from dialkpg.networks.precision import PRECISIONS
+from fairseq_plugins.options import option
+
+
+@dataclass
+class TaskOptions(FairseqDataclass):
+    data: str = field(default=MISSING, metadata={"help": "a folder from dialkpg-preprocess"})
+    precision: str = option("auto", "of matrix products; auto is bf16 where it is fast", PRECISIONS)
+    eval_rouge: bool = option(False, "generate in validation, and log ROUGE")
+    eval_rouge_beam: int = option(4, "the beam of that search")
+
+    bf16: bool = II("common.bf16")
+    fp16: bool = II("common.fp16")
+    amp: bool = II("common.amp")
+    num_shards: int = II("dataset.num_shards")
+    shard_id: int = II("dataset.shard_id")
+    disable_validation: bool = II("dataset.disable_validation")
+    save_dir: str = II("checkpoint.save_dir")
+    restore_file: str = II("checkpoint.restore_file")
+    checkpoint_suffix: str = II("checkpoint.checkpoint_suffix")
+    continue_once: Optional[str] = II("checkpoint.continue_once")  # noqa: UP045
+    finetune_from_model: Optional[str] = II("checkpoint.finetune_from_model")  # noqa: UP045
+    reset_optimizer: bool = II("checkpoint.reset_optimizer")
+    best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
+    maximize_best_checkpoint_metric: bool = II("checkpoint.maximize_best_checkpoint_metric")
