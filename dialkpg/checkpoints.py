@@ -46,6 +46,11 @@ class Description:
     data: str  # the fingerprint of the training split
     pretrained: str  # the weights that training began from
 
+    @property
+    def topics(self) -> str | None:
+        """The fingerprint of the topic model, if there is one."""
+        return self.topic_model.fingerprint if self.topic_model else None
+
     def to_task_state(self) -> dict[str, Any]:
         network = {k: v for k, v in asdict(self.config).items() if k != "vocabulary"}
         state = {

@@ -67,8 +67,9 @@ def _score(args: argparse.Namespace) -> None:
     from dialkpg.metrics.scores import score
     from dialkpg.readers.outputs import align, read_texts
 
-    references, hypotheses = read_texts(args.ref, "reference"), read_texts(args.hyp, "hypothesis")
-    points = references.points or hypotheses.points
+    hypotheses = read_texts(args.hyp, "hypothesis")
+    references = read_texts(args.ref, "reference", hypotheses.points)
+    points = bool(references.points or hypotheses.points)
     scores = score(references.examples, align(references, hypotheses), points)
     fields = {**scores.values, "examples": scores.examples, "signature": scores.signature}
     print(json_line(fields) if args.json else scores)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from dialkpg.readers.conversations import split_dialogue
 from dialkpg.records import Session, Topic
 from dialkpg.tokenizer import Tokenizer
 from dialkpg.vocabulary import BOS, EOS
@@ -48,7 +49,7 @@ def dialogue_source(session: Session, tokenizer: Tokenizer) -> list[int]:
 def spoken_text(source: Sequence[int], tokenizer: Tokenizer) -> str:
     """What a `dialogue_source` says, without the speakers: their names are not topics."""
     lines = tokenizer.decode_parts(source, "utterance")
-    return "\n".join(line.split(":", 1)[-1].strip() for line in lines)
+    return "\n".join(text for line in lines for _, text in split_dialogue(line))
 
 
 def target(parts: Sequence[str], tokenizer: Tokenizer) -> list[int]:

@@ -30,6 +30,7 @@ class Tokenizer:
         self._backend.no_padding()
         self._backend.no_truncation()
         self._backend.encode_special_tokens = True  # a typed "</s>" is text
+        self.is_sentencepiece = isinstance(self._backend.model, models.Unigram)
         self.vocabulary = Vocabulary(self._backend.get_vocab_size())
 
     @classmethod

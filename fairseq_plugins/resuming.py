@@ -10,16 +10,15 @@ from dialkpg.checkpoints import Description, read_checkpoint
 from dialkpg.errors import InputError
 
 _LAST = "checkpoint_last.pt"
+_FREE_IN_FINE_TUNING = {"dropout", "session_encoding", "salience_feed", "pretrained model"}
+_REUSE = "preprocess with --reuse and the folder that it was trained on"
 
 
 def check_compatible(saved: Description, task: str, tokenizer: Any, place: object) -> None:
     if saved.task != task:
         raise InputError(f"{place}: was trained for --task {saved.task}, not {task}")
     if saved.tokenizer.symbols() != tokenizer.symbols():
-        raise InputError(
-            f"{place}: was trained with another tokenizer than the data folder's; "
-            "preprocess with --reuse and the folder that it was trained on"
-        )
+        raise InputError(f"{place}: was trained with another tokenizer; {_REUSE}")
 
 
 def will_restore(cfg: Any, run: Description) -> bool:
@@ -40,11 +39,23 @@ def will_restore(cfg: Any, run: Description) -> bool:
 
     saved = read_checkpoint(path)[0]
     check_compatible(saved, run.task, run.tokenizer, path)
-    if not fine_tuning:
-        remedy = "use a new --save-dir, with --finetune-from-model to start from its weights"
-        if saved.data != run.data:
-            raise InputError(f"{path}: is from a run on other data; {remedy}")
-        before, now = (asdict(d.config) | {"pretrained model": d.pretrained} for d in (saved, run))
-        if changed := [name for name in now if now[name] != before[name]]:
-            raise InputError(f"{path}: is from a run with another {changed[0]}; {remedy}")
+    _check_same_run(saved, run, path, fine_tuning)
     return True
+
+
+def _check_same_run(saved: Description, run: Description, path: Path, fine_tuning: bool) -> None:
+    before, now = (asdict(d.config) | {"pretrained model": d.pretrained} for d in (saved, run))
+    changed = [name for name in now if now[name] != before[name]]
+    if fixed := [name for name in changed if name not in _FREE_IN_FINE_TUNING]:
+        raise InputError(
+            f"{path}: is a model with another {fixed[0]}; give the same options, "
+            "or start afresh in a new --save-dir"
+        )
+    if not fine_tuning and (changed or saved.data != run.data):
+        difference = f"with another {changed[0]}" if changed else "on other data"
+        raise InputError(
+            f"{path}: is from a run {difference}; use a new --save-dir, "
+            "with --finetune-from-model to start from its weights"
+        )
+    if saved.topics != run.topics:
+        raise InputError(f"{path}: learned the topics of another topic model; {_REUSE}")

@@ -19,7 +19,7 @@ class TextScorer(BaseScorer):
     def _scores(self) -> Scores:
         references, hypotheses = from_lines(self.ref, "T"), from_lines(self.pred, "D")
         outputs = [texts[0] for texts in hypotheses.examples]
-        return score(references.examples, outputs, references.points or hypotheses.points)
+        return score(references.examples, outputs, bool(references.points or hypotheses.points))
 
     def score(self) -> float:
         return self._scores().values["bleu"]

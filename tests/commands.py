@@ -4,7 +4,9 @@ import contextlib
 import io
 import json
 import logging
+import os
 import re
+import subprocess
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -103,3 +105,15 @@ def statistics(log, tag="valid"):
     """The last figures that fairseq logged under `tag`."""
     *_, last = re.findall(rf'\{{"(?:epoch": \d+, ")?{tag}_loss.*\}}', log)
     return {key.removeprefix(f"{tag}_"): float(value) for key, value in json.loads(last).items()}
+
+
+_ENVIRONMENT = os.environ | {
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    "OMP_NUM_THREADS": "1",
+}
+
+
+def process(*args, **options):
+    """A command in a process of its own."""
+    command = list(map(str, args))
+    return subprocess.run(command, capture_output=True, text=True, env=_ENVIRONMENT, **options)

@@ -64,13 +64,22 @@ def test_raw_templates_become_statements_in_the_right_direction(tmp_path, triple
     assert only_topic(tmp_path, [[raw, chat("zoe and the owls")]]).points == (point,)
 
 
-def test_points_with_an_unsaid_name_or_number_are_dropped(tmp_path):
+def test_unsaid_and_empty_points_are_dropped(tmp_path):
     unsaid = [
         path("Fog is starring Ida Quill", ["Fog", "starred_actors", "Ida Quill"]),
         path("Fog has sequel Fog 2", ["Fog", "sequel", "Fog 2"]),
+        path("A. Moss wrote ", ["A. Moss", "~written_by", ""]),
+        path("Fog is adapted from Fog (Book)", ["Fog", "Adapted From", "Fog (Book)"]),
     ]
     topic = only_topic(tmp_path, [[WRITTEN, *unsaid, chat("Moss wrote Fog")]])
     assert topic.points == ("Fog is written by A. Moss",)
+
+
+def test_a_symmetric_fact_stands_once(tmp_path):
+    hops = [
+        path(f"{a} : `Sibling`: {b}", [a, "Sibling", b]) for a, b in (("Al", "Bo"), ("Bo", "Al"))
+    ]
+    assert only_topic(tmp_path, [[*hops, chat("Al and Bo")]]).points == ("Al is a sibling of Bo",)
 
 
 def test_a_topic_keeps_the_same_ten_distinct_sessions_in_any_order(tmp_path):

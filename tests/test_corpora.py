@@ -6,7 +6,7 @@ import pytest
 
 from dialkpg.corpus.construction import SPLITS
 from dialkpg.readers import parse_sessions, parse_topics, read_rows
-from tests.commands import generate, lines, run
+from tests.commands import ROOT, generate, lines, process, run
 
 
 def sessions(file):
@@ -56,6 +56,21 @@ def test_a_test_split_yields_one_output_per_input(
     (tmp_path / "log").write_text(log, encoding="utf-8")
     scored = run("dialkpg", "score", "--ref", corpora / file, "--hyp", tmp_path / "log", "--json")
     assert json.loads(scored)["examples"] == count
+
+
+@pytest.mark.parametrize(
+    ("corpus", "source", "examples"),
+    [
+        ("opendial", "opendialkg/opendialkg.csv", 166),
+        ("samsum", "samsum", 819),
+        ("dialogsum", "dialogsum", 500),
+    ],
+)
+def test_the_recipes(corpora, tmp_path, corpus, source, examples):
+    flags = [] if corpus == "opendial" else ["--topic-encoder", "none"]
+    done = process(ROOT / "preprocess" / f"{corpus}.sh", corpora / source, tmp_path / "out", *flags)
+    assert f"test: {examples} examples" in done.stderr
+    assert done.returncode == 0
 
 
 def test_the_scores_of_published_outputs(corpora):

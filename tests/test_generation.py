@@ -131,15 +131,11 @@ def test_every_interface_gives_the_same_points(points_data, points_model, tmp_pa
 def test_interactive_takes_constraints_and_names_a_bad_line(points_data, points_model, tmp_path):
     first = TEST.read_text().splitlines()[0]
     (tmp_path / "in").write_text(f"\n{first}\tzebra\n")
-    assert (
-        "zebra"
-        in lines(
-            interactive(
-                points_data, points_model, tmp_path / "in", "--constraints", "--buffer-size", 2
-            ),
-            "D",
-        )[0]
+    log = interactive(
+        points_data, points_model, tmp_path / "in", "--constraints", "--buffer-size", 2
     )
+    assert "zebra" in lines(log, "D")[0]
+    assert "\nD-1\t" in log  # the blank line keeps its number
     (tmp_path / "in").write_text(f"{first}\nhello\n")
     assert "input line 2: not valid JSON" in refusal(
         interactive, points_data, points_model, tmp_path / "in"

@@ -4,6 +4,7 @@ import shutil
 import pytest
 import torch
 import transformers
+from fairseq.logging import meters
 from safetensors.torch import load_file
 
 from dialkpg import InputError
@@ -56,7 +57,9 @@ def tiny_bart(tmp_path_factory):
     return str(folder)
 
 
-def test_a_fairseq_file_with_51201_rows_and_a_pickled_folder_load_alike(tiny_bart, tmp_path):
+def test_a_fairseq_file_with_51201_rows_and_a_pickled_folder_load_alike(
+    tiny_bart, tmp_path, monkeypatch
+):
     weights = load_file(model_file(tiny_bart, "model.safetensors"))
     torch.save(weights, tmp_path / "pytorch_model.bin")
     shutil.copy(model_file(tiny_bart, "config.json"), tmp_path)
@@ -64,6 +67,8 @@ def test_a_fairseq_file_with_51201_rows_and_a_pickled_folder_load_alike(tiny_bar
     table = torch.cat([weights.pop("shared.weight"), torch.ones(51_201 - 50_265, 64)])
     weights |= {"encoder.embed_tokens.weight": table, "encoder.version": torch.ones(1)}
     state = {"args": argparse.Namespace(arch="bart_base"), "model": weights}
+    monkeypatch.setattr(meters.AverageMeter, "__module__", "fairseq.meters")  # as in older releases
+    state["extra_state"] = {"train_meters": {"loss": meters.AverageMeter()}}
     torch.save(state, tmp_path / "model.pt", _use_new_zipfile_serialization=False)
 
     loaded = []

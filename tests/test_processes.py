@@ -1,23 +1,12 @@
 """What only a fresh process can show: imports, logging and the shell pipelines."""
 
-import os
-import subprocess
 import sys
 from pathlib import Path
 
-from tests.commands import ROOT, USER_DIR, lines, run
+from tests.commands import ROOT, USER_DIR, lines, process, run
 from tests.synthetic import EXAMPLES
 
 TEST = EXAMPLES / "points" / "test.jsonl"
-ENVIRONMENT = os.environ | {
-    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-    "OMP_NUM_THREADS": "1",
-}
-
-
-def process(*args, **options):
-    command = list(map(str, args))
-    return subprocess.run(command, capture_output=True, text=True, env=ENVIRONMENT, **options)
 
 
 def without(module, entry, *args, **options):

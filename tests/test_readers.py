@@ -85,6 +85,7 @@ def test_malformed_input_names_its_place_and_cause(tmp_path, data, message):
         ("#Person1#:Hi\n#Person2#:10 is fine", [("#Person1#", "Hi"), ("#Person2#", "10 is fine")]),
         ("A: <file_gif> 😀", [("A", "<file_gif> 😀")]),
         ("A: come\nat 10:30\nhttps://a.example", [("A", "come at 10:30 https://a.example")]),
+        ("[10:30] A: x\nB (1:02:03 PM): y", [("A", "x"), ("B", "y")]),
         ("no name\nA:", [("", "no name"), ("A", "")]),
     ],
 )
@@ -150,7 +151,7 @@ def test_splitting_a_dialogue_loses_no_word(dialogue):
 
 @given(st.lists(st.tuples(texts, texts), max_size=4), st.none() | st.lists(texts, max_size=3))
 def test_a_topic_survives_its_own_json(turns, points):
-    session = {"turns": [{"speaker": f"x{name}", "text": text} for name, text in turns]}
+    session = {"turns": [{"speaker": name, "text": text} for name, text in turns]}
     [topic] = parse_topics([Row({"sessions": [session], "points": points}, "here")])
     assert parse_topics(parse_rows(json.dumps(topic.to_json()), "again")) == [topic]
 

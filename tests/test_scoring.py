@@ -68,6 +68,14 @@ def test_a_fairseq_log_is_read_by_id_and_its_best_hypothesis_counts(tmp_path):
     assert score(tmp_path, "a\nb\n", log)["rouge1"] == score(tmp_path, log, log)["rouge1"] == 50
 
 
+def test_the_outputs_kind_picks_the_reference_field(tmp_path):
+    reference = [{"turns": [{"text": "x", "knowledge": ["cats purr"]}], "summary": "a chat"}]
+    assert score(tmp_path, reference, [{"points": ["cats purr"]}])["rouge1"] == 100
+    assert score(tmp_path, reference, "S-0\t<session> x\nD-0\t0\tcats purr\n")["rouge1"] == 100
+    assert score(tmp_path, reference, [{"summary": "a chat"}])["rouge1"] == 100
+    assert score(tmp_path, reference, [{"summary": ""}])["rouge1"] == 0
+
+
 def test_records_are_matched_by_id(tmp_path):
     records = [{"id": "a", "summary": "one"}, {"id": "b", "summary": "two"}]
     assert score(tmp_path, records, records[::-1])["rouge1"] == 100
@@ -83,7 +91,9 @@ def test_records_are_matched_by_id(tmp_path):
             [{"id": "b", "points": ["x"]}],
             "no output has the id 'a'",
         ),
-        ([{"dialogue": "A: x"}], "a\n", "line 1: no 'points' or 'summary'"),
+        ([{"dialogue": "A: x"}], "a\n", "line 1: no 'points' to score"),
+        ([{"summary": "x"}], [{"points": ["x"]}], "line 1: no 'points' to score"),
+        ([{"summary": "x", "points": ["y"]}], "a\n", "has both 'points' and 'summary'"),
     ],
 )
 def test_files_that_do_not_match_are_refused(tmp_path, reference, hypothesis, message):

@@ -1,6 +1,8 @@
 """TIDSum through the commands."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 import torch
@@ -75,6 +77,24 @@ def test_side_files_of_another_topic_model_are_not_used(
         for data in (summary_data, other)
     ]
     assert losses[0] == pytest.approx(losses[1], abs=0.002)
+
+
+def test_fine_tuning_keeps_to_the_models_own_topics(summary_model, tiny_bert, tmp_path):
+    flags = ["--topic-encoder", tiny_bert, "--topics", 3, "--topic-dim", 32, "--no-topic-balance"]
+    other = preprocess("tidsum", SUMMARIES, tmp_path / "data", *flags)
+    onward = [other, tmp_path / "run", "--finetune-from-model", summary_model]
+    assert "--reuse" in refusal(train, *onward)
+    assert "another extractor" in refusal(train, *onward, "--no-topic-extractor")
+
+
+def test_a_loaded_model_outlives_its_file_and_searches_in_bf16(summary_model, tmp_path):
+    file = Path(shutil.copy(summary_model, tmp_path))
+    models = [dialkpg.load(file, precision, "cpu") for precision in ("fp32", "bf16")]
+    file.write_bytes(bytes(file.stat().st_size))
+    known = [json.loads(line) for line in (SUMMARIES / "train.jsonl").read_text().splitlines()]
+    full, half = (model.summarize(known) for model in models)
+    assert full == dialkpg.load(summary_model, "fp32", "cpu").summarize(known)
+    assert sum(a == b for a, b in zip(full, half, strict=True)) >= len(known) / 2
 
 
 def test_a_dialogue_over_1024_tokens_is_summarized_whole(summary_data, summary_model, tmp_path):

@@ -46,9 +46,10 @@ def test_a_topic_source_follows_equation_2():
 
 
 def test_the_topic_model_reads_what_was_said_without_the_speakers():
-    [session] = parse_sessions([Row({"dialogue": "Ann: at 10:30\nBob: ok"}, "here")])
+    [session] = parse_sessions([Row({"dialogue": "Lunch at 10:30?\nBob: ok"}, "here")])
     assert (
-        spoken_text(dialogue_source(session, bart_tokenizer()), bart_tokenizer()) == "at 10:30\nok"
+        spoken_text(dialogue_source(session, bart_tokenizer()), bart_tokenizer())
+        == "Lunch at 10:30?\nok"
     )
 
 

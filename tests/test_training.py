@@ -177,6 +177,7 @@ def test_the_fused_step_is_fairseqs_adam():
         (["--criterion", "cross_entropy"], "needs --criterion msam"),
         (["--arch", "tidsum_tiny"], "needs --arch msam_tiny"),
         (["--restore-file", "chekpoint.pt"], "--restore-file chekpoint.pt: no such file"),
+        (["--amp"], "--precision does not go with"),
         (["--bf16"], "use --precision bf16"),
         (["--salience", "tokens"], "--salience 'tokens' is not one of"),
         (["--pretrained", EXAMPLES], "the folder has no config.json"),

@@ -58,18 +58,19 @@ def _is_said(name: str, said: set[str]) -> bool:
     terms = _terms(name)
     telling = {term for term in terms - _STOP_STEMS if len(term) > 1 or term.isdigit()} or terms
     unsaid = telling - said
-    return 2 * len(unsaid) <= len(telling) and not any(map(str.isdigit, unsaid))
+    return bool(telling) and 2 * len(unsaid) <= len(telling) and not any(map(str.isdigit, unsaid))
 
 
 def supported(fact: Fact, said: set[str]) -> Fact | None:
-    """The fact without its entities' qualifiers, or None if nobody says one of the entities."""
+    """The fact without its entities' qualifiers; None if one is unsaid, or both are then alike."""
     text, names = fact.text, {}
     for entity in sorted(fact.entities, key=len, reverse=True):
         names[entity] = _QUALIFIER.sub("", entity, count=1)
         if not _is_said(names[entity], said):
             return None
         text = text.replace(entity, names[entity])
-    return Fact(text, (names[fact.entities[0]], names[fact.entities[1]]), fact.relation)
+    first, second = (names[entity] for entity in fact.entities)
+    return None if first == second else Fact(text, (first, second), fact.relation)
 
 
 def _points(sessions: Sequence[GroundedSession], left_out: Counter[str]) -> list[str]:
@@ -81,7 +82,7 @@ def _points(sessions: Sequence[GroundedSession], left_out: Counter[str]) -> list
         if (fact := supported(raw, said)) is None:
             left_out["facts that no session supports"] += 1
             continue
-        keys = {fact.text.casefold(), (fact.relation, *map(str.casefold, fact.entities))}
+        keys = {fact.text.casefold(), (fact.relation, *sorted(map(str.casefold, fact.entities)))}
         if keys & seen:
             left_out["duplicate facts"] += 1
         else:

@@ -93,9 +93,10 @@ def load_pretrained(bart: Bart, name: str, tokenizer: Tokenizer) -> None:
     shape, pieces = bart.config.shape, tokenizer.vocabulary.pieces
     try:
         table = theirs[next(filter(theirs.__contains__, _TABLES), _TABLES[0])]
-        if min(pieces, len(table)) < _MIN_SIZE_RATIO * max(pieces, len(table)):
+        fewer, more = sorted([pieces, len(table)])
+        if tokenizer.is_sentencepiece or fewer < _MIN_SIZE_RATIO * more:
             raise InputError(
-                f"{name} has {len(table)} tokens, the data folder {pieces}: preprocess with "
+                f"{name}: has another vocabulary than the data folder; preprocess with "
                 "BART's tokenizer, or train from random weights with --pretrained none"
             )
         weights = {

@@ -16,12 +16,22 @@ from dialkpg.errors import InputError
 from dialkpg.hub import model_file
 
 
+class _Meter:
+    """An inert stand-in for the progress meters that older fairseq releases pickled."""
+
+
+_ALLOWED: list[Any] = [
+    argparse.Namespace,
+    *((_Meter, f"fairseq.meters.{kind}Meter") for kind in ("Average", "Time", "Stopwatch")),
+]
+
+
 def read_torch_file(path: str | Path) -> dict[str, Any]:
     """A `torch.save` file. Only tensors and plain values load, so no code in it can run."""
     with open(path, "rb") as file:
         is_zip = file.read(2) == b"PK"  # files from before torch 1.6 cannot be memory-mapped
     try:
-        with torch.serialization.safe_globals([argparse.Namespace]):
+        with torch.serialization.safe_globals(_ALLOWED):
             state = torch.load(path, map_location="cpu", weights_only=True, mmap=is_zip)
     except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, OSError, ValueError):
         state = None

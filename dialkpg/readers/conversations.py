@@ -16,7 +16,10 @@ _ROLES: dict[str, Role] = {
     **dict.fromkeys(("responder", "assistant", "wizard", "agent"), "responder"),
 }
 # The colon of a time (10:30) or a link (https://) does not end a speaker's name.
-_SPEAKER_LINE = re.compile(r"([^:]{1,60}?) ?(?<!\d(?=:\d)):(?!//) ?(.*)")
+_TIME = r"[\[(]\d{1,2}:\d\d(?::\d\d)?(?: ?[APap][Mm])?[\])]"  # [10:30], before or after the name
+_SPEAKER_LINE = re.compile(
+    rf"(?:{_TIME} ?)?([^:]{{1,60}}?) ?(?:{_TIME})?(?<!\d(?=:\d)):(?!//) ?(.*)"
+)
 
 
 def split_dialogue(dialogue: str) -> list[tuple[str, str]]:
@@ -68,7 +71,7 @@ def _turns(row: Row, responders: Collection[str]) -> tuple[Turn, ...]:
     else:
         found = ", ".join(row.fields) or "no fields"
         raise row.error(f"a conversation needs 'turns' or 'dialogue' (found: {collapse(found)})")
-    speakers = [turn.text("speaker", "role") or "" for turn in turns]
+    speakers = [turn.text("speaker" if "speaker" in turn else "role") or "" for turn in turns]
     roles = _roles(speakers, [_stated_role(turn) for turn in turns], responders)
     return tuple(
         Turn(speaker, collapse(turn.raw_text("text")), role, turn.texts("knowledge"))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict, deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dialkpg.errors import InputError
@@ -27,12 +27,12 @@ class Texts:
 
     name: str
     examples: list[tuple[Text, ...]]
-    points: bool  # lists of points, not summaries
+    points: bool | None  # lists of points, or summaries; None where plain lines do not tell
     ids: list[str] | None = None
 
 
 def from_lines(lines: list[str], name: str) -> Texts:
-    points = any(SEPARATOR in line for line in lines)
+    points = any(SEPARATOR in line for line in lines) or None
     return Texts(name, [(split_points(line),) for line in lines], points)
 
 
@@ -46,33 +46,48 @@ def _log_lines(text: str, name: str, side: str) -> list[str]:
     return [by_id[n] for n in range(len(by_id))]
 
 
-def _from_rows(rows: list[Row], name: str) -> Texts:
-    stated = [conversations.record_id(row) or "" for row in rows]
-    ids = stated if all(stated) else None
-    if any(map(conversations.summaries, rows)) and not any("points" in row for row in rows):
-        for row in rows:
-            if "summary" not in row and not conversations.summaries(row):
-                raise row.error("no 'summary' to score")
-        found = [conversations.summaries(row) or ("",) for row in rows]
-        return Texts(name, [tuple((text,) for text in texts) for texts in found], False, ids)
+def _stated_ids(rows: list[Row]) -> list[str] | None:
+    ids = [conversations.record_id(row) or "" for row in rows]
+    return ids if all(ids) else None
 
-    lists = [(row.place, conversations.points(row)) for row in rows]
+
+def _summaries(rows: list[Row], name: str) -> Texts:
+    for row in rows:
+        if "summary" not in row and not conversations.summaries(row):
+            raise row.error("no 'summary' to score")
+    found = [conversations.summaries(row) or ("",) for row in rows]
+    return Texts(
+        name, [tuple((text,) for text in texts) for texts in found], False, _stated_ids(rows)
+    )
+
+
+def _points(rows: list[Row], name: str) -> Texts:
+    lists, ids = [(row.place, conversations.points(row)) for row in rows], _stated_ids(rows)
     if any(field in rows[0] for field in ("sessions", "turns", "dialogue")):
         topics = conversations.parse_topics(rows)
-        lists = [(topic.place, topic.points) for topic in topics]
-        ids = [topic.id for topic in topics]
+        lists, ids = [(topic.place, topic.points) for topic in topics], [t.id for t in topics]
     if lacking := [place for place, points in lists if points is None]:
-        raise InputError(f"{lacking[0]}: no 'points' or 'summary' to score")
+        raise InputError(f"{lacking[0]}: no 'points' to score")
     return Texts(name, [(points or (),) for _, points in lists], True, ids)
 
 
-def read_texts(path: str | Path, side: str) -> Texts:
-    """A file's texts. Of a fairseq log, `side` takes the `reference` or the `hypothesis` lines."""
+def read_texts(path: str | Path, side: str, points: bool | None = None) -> Texts:
+    """A file's texts. Of a fairseq log, `side` takes the `reference` or the `hypothesis` lines.
+
+    Records give their points or their summaries as `points` says, or else whichever they have.
+    """
     text, name = read_text(path)
     if name.lower().endswith(_RECORD_SUFFIXES) or re.match(r'\s*\[?\s*\{\s*"', text):
-        return _from_rows(parse_rows(text, name), name)
+        rows = parse_rows(text, name)
+        if points is None:
+            points = not any("summary" in row or conversations.summaries(row) for row in rows)
+            if not points and any("points" in row for row in rows):
+                raise InputError(f"{name}: has both 'points' and 'summary'; which is to be scored?")
+        return _points(rows, name) if points else _summaries(rows, name)
     if re.search(r"^[SD]-\d+\t|\| INFO \| fairseq", text, re.MULTILINE):
-        return from_lines(_log_lines(text, name, side), name)
+        texts = from_lines(_log_lines(text, name, side), name)
+        source = re.search(r"^S-\d+\t<(session|utterance)>", text, re.MULTILINE)
+        return replace(texts, points=source[1] == "session") if source else texts
     if not text:
         raise InputError(f"{name}: no records")
     return from_lines(text.removesuffix("\n").split("\n"), name)

@@ -105,7 +105,8 @@ class TopicModel:
     def from_state(cls, state: dict[str, Any]) -> TopicModel:
         with torch.device("meta"):
             topclus = TopClus(TopClusConfig(**state["topclus"]))
-        topclus.load_state_dict(state["weights"], assign=True)
+        # Copies: a checkpoint is memory-mapped, and a training run may write over it.
+        topclus.load_state_dict({k: v.clone() for k, v in state["weights"].items()}, assign=True)
         return cls(state["encoder"], topclus)
 
     def save(self, folder: Path) -> None:

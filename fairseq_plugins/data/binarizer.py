@@ -54,8 +54,8 @@ def _targets(split: str, records: Sequence[Topic | Session], tokenizer: Tokenize
         targets.append(target(parts, tokenizer))
         if len(targets[-1]) > MAX_TARGET_TOKENS:
             raise InputError(
-                f"{record.place}: the reference has {len(targets[-1]):,} tokens, and BART writes "
-                f"at most {MAX_TARGET_TOKENS:,}; split the record"
+                f"{record.place}: the reference has {len(targets[-1]) - 1:,} tokens, and BART "
+                f"writes at most {MAX_TARGET_TOKENS - 1:,}; split the record"
             )
     return {"target": targets}
 

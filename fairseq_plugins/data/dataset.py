@@ -27,8 +27,11 @@ class ConversationDataset(FairseqDataset):
     so `--max-tokens` counts none.
     """
 
-    def __init__(self, columns: Mapping[str, Column | Sequence[Tensor] | Tensor]) -> None:
+    def __init__(
+        self, columns: Mapping[str, Column | Sequence[Tensor] | Tensor], ids: Sequence[int] = ()
+    ) -> None:
         self.columns = dict(columns)
+        self.ids = ids or range(len(self))
         self.sizes = np.zeros(len(self), dtype=np.int64)
         for column in (columns[name] for name in ("source", "target") if name in columns):
             sizes = column.sizes if isinstance(column, Column) else list(map(len, column))
@@ -38,7 +41,10 @@ class ConversationDataset(FairseqDataset):
         return len(self.columns["source"])
 
     def __getitem__(self, index: int) -> dict[str, Any]:
-        return {"id": index, **{name: column[index] for name, column in self.columns.items()}}
+        return {
+            "id": self.ids[index],
+            **{name: column[index] for name, column in self.columns.items()},
+        }
 
     def num_tokens(self, index: int) -> int:
         return int(self.sizes[index])

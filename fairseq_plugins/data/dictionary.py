@@ -20,7 +20,6 @@ class TextDictionary(Dictionary):
     @classmethod
     def count_pieces(cls, tokenizer: Tokenizer, counts: Mapping[int, int]) -> TextDictionary:
         dictionary = cls()
-        dictionary.tokenizer = tokenizer
         for index, symbol in enumerate(tokenizer.symbols()):
             dictionary.add_symbol(symbol, counts.get(index, 0))
         return dictionary

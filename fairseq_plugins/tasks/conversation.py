@@ -3,7 +3,6 @@
 import argparse
 import logging
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import asdict, replace
 from functools import partial
 from typing import Any, ClassVar
@@ -105,6 +104,8 @@ class ConversationTask(FairseqTask):
             and not self.cfg.maximize_best_checkpoint_metric
         ):
             raise InputError("higher ROUGE is better: add --maximize-best-checkpoint-metric")
+        if self.precision != "auto" and (self.cfg.amp or self.cfg.fp16):
+            raise InputError("--precision does not go with fairseq's --fp16 or --amp")
         topic_model = self.topic_model if getattr(config, "needs_topic_model", False) else None
         data = self.folder.split("train").fingerprint
         self.run = Description(self.name, config, self.tokenizer, topic_model, data, pretrained)
@@ -154,7 +155,7 @@ class ConversationTask(FairseqTask):
         self, src_tokens: list[Tensor], _lengths: list[int], constraints: Tensor | None = None
     ) -> ConversationDataset:
         extra = {} if constraints is None else {"constraints": constraints[self._filled_lines]}
-        return ConversationDataset({"source": src_tokens, **extra})
+        return ConversationDataset({"source": src_tokens, **extra}, ids=self._filled_lines)
 
     @one_line_errors()
     def build_generator(self, models: Sequence[Any], args: Any, **kwargs: Any) -> Any:
@@ -169,13 +170,12 @@ class ConversationTask(FairseqTask):
         """The sample with any inputs that the network needs besides tokens."""
         return sample
 
-    @contextmanager
-    def _precision(self, sample: dict[str, Any]) -> Iterator[None]:
-        """Under fairseq's own `--fp16` or `--amp`, fairseq is in charge."""
-        precision = "fp32" if self.cfg.fp16 else self.precision
+    def _precision(self, sample: dict[str, Any]) -> torch.autocast:
+        """`auto` leaves fairseq's own `--fp16` and `--amp` in charge."""
         device = sample["net_input"]["src_tokens"].device
-        with torch.autocast(device.type) if self.cfg.amp else autocast(precision, device):
-            yield
+        if self.precision == "auto" and (self.cfg.amp or self.cfg.fp16):
+            return torch.autocast(device.type, enabled=self.cfg.amp)
+        return autocast(self.precision, device)
 
     def train_step(
         self,

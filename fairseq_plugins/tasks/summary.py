@@ -13,13 +13,8 @@ from dialkpg.readers.rows import json_record
 from dialkpg.search import SUMMARY_SEARCH
 from dialkpg.sequences import dialogue_source
 from dialkpg.topics.fitting import start_single_stage
-from dialkpg.topics.model import TopicModel
 from fairseq_plugins.tasks.conversation import ConversationTask
 from fairseq_plugins.tasks.task_options import TaskOptions
-
-
-def _fingerprint(model: TopicModel | None) -> str | None:
-    return model.fingerprint if model else None
 
 
 @register_task("tidsum", dataclass=TaskOptions)
@@ -31,7 +26,7 @@ class SummaryTask(ConversationTask):
     @one_line_errors()
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
         super().load_state_dict(state_dict)
-        if len({_fingerprint(saved.topic_model) for saved in self.loaded}) > 1:
+        if len({saved.topics for saved in self.loaded}) > 1:
             raise InputError("the checkpoints of an ensemble must share one topic model")
 
     def start_network(self, network: Bart, pretrained: str) -> None:
@@ -60,9 +55,8 @@ class SummaryTask(ConversationTask):
             isinstance(d.config, TidsumConfig) and d.config.prompt for d in descriptions
         ):
             return sample
-        if "topic_latent" in sample and topic_model.fingerprint == _fingerprint(
-            self.folder.topic_model
-        ):
+        folders = self.folder.topic_model
+        if "topic_latent" in sample and folders and folders.fingerprint == topic_model.fingerprint:
             latent, distribution = sample["topic_latent"], sample["topic_distribution"]
         else:
             labels = topic_model.label_sources(sample["net_input"]["src_tokens"], self.tokenizer)
