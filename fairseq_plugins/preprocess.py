@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from dialkpg.cli import add_responder_option
+from dialkpg.cli.arguments import add_precision, add_responder, positive
 from dialkpg.corpus.construction import SPLITS
 from dialkpg.errors import InputError, one_line_errors
 from dialkpg.files import new_folder
@@ -40,12 +40,6 @@ _LABEL_OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def _positive(text: str) -> int:
-    if not text.isdigit() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"'{text}' is not a whole number above 0")
-    return int(text)
-
-
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="dialkpg-preprocess", description="Binarize conversations for fairseq."
@@ -65,7 +59,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     tokenizer.add_argument(
         "--sentencepiece-size",
-        type=_positive,
+        type=positive,
         metavar="N",
         help="train a SentencePiece model instead",
     )
@@ -81,7 +75,7 @@ def _parser() -> argparse.ArgumentParser:
         choices=("quantile", "paper"),
         help="thirds of the training split (default), or the paper's values",
     )
-    add_responder_option(parser)
+    add_responder(parser)
 
     topics = parser.add_argument_group("--task tidsum")
     topics.add_argument(
@@ -89,10 +83,10 @@ def _parser() -> argparse.ArgumentParser:
         metavar="NAME",
         help="bert (default), light, none, or any BERT by hub name or folder",
     )
-    topics.add_argument("--topics", type=_positive, metavar="K", help="default: 5")
+    topics.add_argument("--topics", type=positive, metavar="K", help="default: 5")
     topics.add_argument(
         "--topic-dim",
-        type=_positive,
+        type=positive,
         metavar="N",
         help="the latent's width: 384 (default) for base, 512 for large",
     )
@@ -105,11 +99,12 @@ def _parser() -> argparse.ArgumentParser:
     )
     topics.add_argument(
         "--topic-sample-tokens",
-        type=_positive,
+        type=positive,
         metavar="N",
         help="how much text the fit keeps in memory (default: 250000)",
     )
     topics.add_argument("--seed", type=int, help="default: 1")
+    add_precision(parser)
     return parser
 
 
@@ -162,7 +157,7 @@ def _binarize_sessions(
     columns = {n: binarizer.session_columns(n, s, tokenizer) for n, s in splits.items()}
     labels = reused.manifest.labels if reused else {}
     if reused and reused.topic_model:
-        binarizer.add_topics(out, columns, (), tokenizer, reused)
+        binarizer.add_topics(out, columns, (), tokenizer, reused, args.precision)
     elif not reused and "train" in splits and args.topic_encoder != "none":
         encoder = ENCODERS.get(args.topic_encoder, args.topic_encoder)
         settings = DiscoverySettings(
@@ -174,7 +169,7 @@ def _binarize_sessions(
             sample_tokens=args.topic_sample_tokens,
             seed=args.seed,
         )
-        binarizer.add_topics(out, columns, splits["train"], tokenizer, settings)
+        binarizer.add_topics(out, columns, splits["train"], tokenizer, settings, args.precision)
         labels = asdict(settings)
     else:
         logger.info("no topic model in this folder; a trained model computes its own topics")

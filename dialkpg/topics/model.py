@@ -26,6 +26,8 @@ ENCODERS = {
     "light": "sentence-transformers/all-MiniLM-L6-v2",
 }
 CHUNK = 256  # documents encoded at a time
+# Mixed precision is for the text encoder. TopClus is small, and runs on the CPU.
+in_fp32 = torch.autocast("cpu", enabled=False)
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,7 @@ class TopicModel:
         return hashlib.sha256(self.topclus.topics.detach().numpy().tobytes()).hexdigest()[:16]
 
     @torch.no_grad()
+    @in_fp32
     def label_encoded(self, encoded: Sequence[Encoded]) -> TopicLabels:
         latent = torch.cat(
             [self.topclus.document_latent(documents(c)) for c in chunks(encoded, 16)]
@@ -84,10 +87,9 @@ class TopicModel:
         return TopicLabels(latent, self.topclus.log_distribution(latent).exp())
 
     def label(self, texts: Sequence[str], device: torch.device) -> TopicLabels:
-        """On the CPU and in fp32, whatever `device` encodes and whatever the summarizer uses."""
+        """On the CPU, whatever `device` encodes."""
         self._bert = self._bert or Bert(self.encoder)
-        with torch.autocast(device.type, enabled=False):
-            return self.label_encoded(encode(self._bert.to(device), texts))
+        return self.label_encoded(encode(self._bert.to(device), texts))
 
     def label_sources(self, source: Tensor, tokenizer: Tokenizer) -> TopicLabels:
         """The labels of padded dialogues `[B, S]`, on their device."""

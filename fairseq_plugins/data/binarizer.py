@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from dialkpg.errors import InputError
-from dialkpg.networks.precision import default_device
+from dialkpg.networks.precision import autocast, default_device
 from dialkpg.records import Session, Topic
 from dialkpg.salience import CLASSES, Labeller
 from dialkpg.sequences import MAX_TARGET_TOKENS, dialogue_source, spoken_text, target, topic_source
@@ -88,6 +88,7 @@ def add_topics(
     train: Sequence[Session],
     tokenizer: Tokenizer,
     origin: Folder | DiscoverySettings,
+    precision: str,
 ) -> None:
     """Fit a topic model on `train` or copy another folder's, and add the topic columns."""
     spoken = {name: [spoken_text(s, tokenizer) for s in c["source"]] for name, c in splits.items()}
@@ -96,14 +97,16 @@ def add_topics(
         shutil.copytree(origin.path / report.FOLDER, folder / report.FOLDER)
         model = TopicModel.load(folder / report.FOLDER)
     else:
-        found = discover(spoken["train"], origin, device)
+        with autocast(precision, device):
+            found = discover(spoken["train"], origin, device)
         model, labels["train"] = found.model, found.labels
         topics = found.report([session.id for session in train], spoken["train"])
         model.save(folder / report.FOLDER)
         report.write_report(folder / report.FOLDER, topics)
         logger.info("topics hold %s", " / ".join(f"{topic.share:.1%}" for topic in topics))
     for name, columns in splits.items():
-        own = labels.get(name) or label_all(model, spoken[name], device)
+        with autocast(precision, device):
+            own = labels.get(name) or label_all(model, spoken[name], device)
         columns.update(topic_latent=own.latent, topic_distribution=own.distribution)
 
 

@@ -203,8 +203,8 @@ class ConversationTask(FairseqTask):
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:
         if sample["target"] is None:
             raise InputError(f"{self.folder.path}: this split has no references to validate on")
-        sample = self.prepare(sample, generating=False)
         with self._precision(sample):
+            sample = self.prepare(sample, generating=False)
             loss, sample_size, log = super().valid_step(sample, model, criterion)
         if self.cfg.eval_rouge or self.cfg.best_checkpoint_metric in ROUGE_NAMES:
             log |= summed(list(self._rouge(sample, model)))
