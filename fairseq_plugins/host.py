@@ -8,6 +8,7 @@ from importlib.util import find_spec
 
 import torch
 
+from dialkpg.allocator import keep_freed_memory
 from dialkpg.errors import InputError, one_line_errors
 
 with one_line_errors():
@@ -16,6 +17,8 @@ with one_line_errors():
             "fairseq is not installed: create the conda environment of environment.yml, or "
             'run pip install ".[fairseq]" on Python 3.11 or 3.12'
         )
+
+keep_freed_memory()
 
 # fairseq logs a hint about tensorboardX as it loads, which would precede every error line.
 logging.getLogger("fairseq.tasks.text_to_speech").setLevel(logging.WARNING)

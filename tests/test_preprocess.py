@@ -56,6 +56,7 @@ def test_bad_input_leaves_no_folder_and_spares_an_earlier_one(
 ):
     write_records(tmp_path / "in" / "train.jsonl", [GOOD])
     write_records(tmp_path / "in" / "valid.jsonl", [GOOD, record])
+    write_records(tmp_path / "in" / "test.jsonl", [GOOD])
     shutil.copytree(points_data, tmp_path / "old")
     for out in ("new", "old"):
         assert message in refusal(preprocess, "dialkpg", tmp_path / "in", tmp_path / out)

@@ -2,6 +2,7 @@
 
 import copy
 import random
+import re
 from dataclasses import fields
 
 import pytest
@@ -10,14 +11,14 @@ from fairseq import options
 from fairseq.dataclass import FairseqDataclass
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.models import MODEL_DATACLASS_REGISTRY
-from fairseq.optim.adam import Adam
+from fairseq.optim.adam import FairseqAdam, FairseqAdamConfig
 from fairseq.registry import REGISTRIES
 from torch.testing import assert_close
 
 from dialkpg.checkpoints import read_checkpoint
 from dialkpg.networks.msam import SALIENCE_MODES, SESSION_ENCODINGS
 from dialkpg.point_lists import split_points
-from fairseq_plugins.adam import fused_step
+from fairseq_plugins.adam import FusedAdam, fuse
 from fairseq_plugins.tasks import conversation
 from fairseq_plugins.tasks.task_options import TaskOptions
 from tests.commands import (
@@ -157,18 +158,46 @@ def test_bf16_is_close_to_fp32_and_not_the_same(points_data, points_model):
     assert half["ppl"] != full["ppl"]
 
 
-def test_the_fused_step_is_fairseqs_adam():
+@pytest.mark.parametrize("max_norm", [0, 0.5])
+def test_the_fused_step_is_fairseqs_adam(max_norm):
     torch.manual_seed(0)
     ours = [torch.nn.Parameter(torch.randn(5, 3)) for _ in range(2)]
     theirs = copy.deepcopy(ours)
-    fused, stock = (Adam(p, lr=0.1, eps=1e-2, weight_decay=0.1) for p in (ours, theirs))
+    config = FairseqAdamConfig(adam_betas="(0.9, 0.99)", adam_eps=1e-2, weight_decay=0.1)
+    config.lr, config.tpu = [0.1], False
+    fused, stock = FairseqAdam(config, ours), FairseqAdam(config, theirs)
+    fuse(fused)
+    assert type(fused) is FusedAdam
     for step in range(4):
-        for i, (a, b) in enumerate(zip(ours, theirs, strict=True)):
-            a.grad = b.grad = None if (step, i) == (1, 1) else torch.randn(5, 3)
-        fused_step(fused)
-        stock.step()
+        gradients = [None if (step, i) == (1, 1) else torch.randn(5, 3) for i in range(2)]
+        norms = []
+        for optimizer in (fused, stock):
+            optimizer.zero_grad()
+            for parameter, gradient in zip(optimizer.params, gradients, strict=True):
+                parameter.grad = copy.deepcopy(gradient)
+            optimizer.multiply_grads(0.25)
+            norms.append(optimizer.clip_grad_norm(max_norm))
+            optimizer.step()
+        assert_close(*norms)
     assert_close(ours, theirs)
     assert_close(fused.state_dict()["state"], stock.state_dict()["state"])
+
+
+def test_adapters_train_while_the_backbone_stays(points_data, tmp_path):
+    flags = ["--lora-rank", 4]
+    before = copy.deepcopy(read_checkpoint(train(points_data, tmp_path, *flags, updates=1))[1])
+    first = statistics(
+        fairseq(
+            "validate", points_data, "--path", tmp_path / "checkpoint_last.pt", "--batch-size", 2
+        )
+    )
+    last = statistics(train_log(points_data, tmp_path, *flags, updates=20))
+    after = read_checkpoint(tmp_path / "checkpoint_last.pt")[1]
+    assert last["nll_loss"] < first["nll_loss"]
+    frozen = {name for name in after if torch.equal(after[name], before[name])}
+    matrices = r"(embedding|positions|into|back|source_key|source_value)\.weight$"
+    assert frozen == {name for name in after if re.search(matrices, name)}
+    assert len(lines(generate(points_data, tmp_path / "checkpoint_last.pt"), "D")) == 3
 
 
 @pytest.mark.parametrize(
@@ -179,6 +208,7 @@ def test_the_fused_step_is_fairseqs_adam():
         (["--restore-file", "chekpoint.pt"], "--restore-file chekpoint.pt: no such file"),
         (["--amp"], "--precision does not go with"),
         (["--bf16"], "use --precision bf16"),
+        (["--dropout", 1], "at least 0 and under 1"),
         (["--salience", "tokens"], "--salience 'tokens' is not one of"),
         (["--pretrained", EXAMPLES], "the folder has no config.json"),
     ],

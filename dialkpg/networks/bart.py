@@ -11,7 +11,9 @@ from torch import Tensor, nn
 
 from dialkpg.networks.decoder import Decoder, DecoderCache, Memory
 from dialkpg.networks.layers import Dropout, Encoder, Shape
+from dialkpg.networks.linear import Linear, Weighted
 from dialkpg.networks.packing import Packing
+from dialkpg.networks.table import Table
 from dialkpg.vocabulary import BOS, EOS, PAD, Vocabulary
 
 _INIT_STD = 0.02
@@ -27,6 +29,7 @@ class BartConfig:
     vocabulary: Vocabulary
     shape: Shape
     dropout: Dropout
+    lora_rank: int = 0  # above 0, adapters of this rank train in place of the backbone's matrices
 
 
 def pack(padded: Tensor) -> tuple[Tensor, Packing]:
@@ -37,7 +40,7 @@ def pack(padded: Tensor) -> tuple[Tensor, Packing]:
 
 def initialize(module: nn.Module, std: float = _INIT_STD) -> None:
     """BART's initialization, for `Module.apply`."""
-    if isinstance(module, nn.Linear | nn.Embedding):
+    if isinstance(module, nn.Linear | nn.Embedding | Weighted):
         nn.init.normal_(module.weight, std=std)
     if isinstance(module, nn.Linear) and module.bias is not None:
         nn.init.zeros_(module.bias)
@@ -53,11 +56,18 @@ class Bart(nn.Module):
     def __init__(self, config: BartConfig) -> None:
         super().__init__()
         self.config = config
-        self.embedding = nn.Embedding(len(config.vocabulary), config.shape.width)
+        self.embedding = Table(len(config.vocabulary), config.shape.width)
         self.encoder = Encoder(config.shape, config.dropout)
         self.decoder = Decoder(config.shape, config.dropout)
         # BART's scale suits its width; a much narrower network hardly learns from it.
         self.apply(partial(initialize, std=max(_INIT_STD, 0.5 / config.shape.width**0.5)))
+        if config.lora_rank:
+            self.embedding.adapt()
+            for module in self.modules():
+                if isinstance(module, Linear):
+                    module.adapt(config.lora_rank)
+                elif isinstance(module, nn.Embedding):  # the positions
+                    module.requires_grad_(False)
 
     def encode(self, source: Tensor) -> Memory:
         """The memory for right-padded `source` `[B, S]`."""
@@ -92,16 +102,15 @@ class Bart(nn.Module):
         return states[packing.positions > 0], Packing(packing.lengths - 1)
 
     def logits(self, states: Tensor) -> Tensor:
-        return F.linear(states, self.embedding.weight)
+        return self.embedding.logits(states)
 
     def generation_losses(
         self, states: Tensor, packing: Packing, target: Tensor, smoothing: float
     ) -> dict[str, Tensor]:
         """Each example's cross-entropy, summed over its tokens, with and without smoothing."""
-        scores = self.logits(states).float().log_softmax(-1)
-        nll = F.nll_loss(scores, packing.unpad(target), reduction="none")
-        smoothed = (1 - smoothing) * nll - smoothing * scores.mean(-1) if smoothing else nll
-        return {"generation": packing.sum(smoothed), "nll": packing.sum(nll)}
+        chosen, mean = self.embedding.log_probabilities(states, packing.unpad(target))
+        smoothed = (1 - smoothing) * chosen + smoothing * mean
+        return {"generation": -packing.sum(smoothed), "nll": -packing.sum(chosen)}
 
     def start(self, memory: Memory, beam: int) -> tuple[DecoderCache, Tensor]:
         """A search's cache, and the first word's logits `[B, beam, V]`."""

@@ -75,6 +75,7 @@ class Bert(nn.Module):
         room = self.shape.positions - 2
         return [[first, *body[i : i + room], last] for i in range(0, max(len(body), 1), room)]
 
+    @torch.no_grad()
     def forward(self, windows: Sequence[Sequence[int]]) -> list[Tensor]:
         """Each window's `[T, D]` states, on the CPU."""
         device = self.embedding.weight.device

@@ -5,10 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from dialkpg.networks.attention import attention
+from dialkpg.networks.dropout import dropout, dropout_mask
+from dialkpg.networks.linear import Linear
 from dialkpg.networks.packing import Packing
+from dialkpg.networks.precision import lowered
 
 
 @dataclass(frozen=True)
@@ -37,55 +42,43 @@ class Dropout:
 Attend = Callable[[Tensor], Tensor]
 
 
-def attention(
-    query: Tensor,
-    key: Tensor,
-    value: Tensor,
-    heads: int,
-    visible: Tensor | None,
-    dropout: float = 0.0,
-) -> Tensor:
-    """Multi-head attention of `[B, Q, D]` over `[B, K, D]`.
-
-    `visible` is `[B, Q or 1, K]`; without it, attention is causal.
-    """
-    query, key, value = (x.unflatten(-1, (heads, -1)).transpose(1, 2) for x in (query, key, value))
-    mask = None if visible is None else visible[:, None]
-    mixed = F.scaled_dot_product_attention(query, key, value, mask, dropout, is_causal=mask is None)
-    return mixed.transpose(1, 2).flatten(2)
-
-
 class Sublayer(nn.Module):
     """A projection, some operation on it, a projection back, the residual and the norm."""
 
-    def __init__(self, shape: Shape, into: int, back: int, dropout: float) -> None:
+    def __init__(self, shape: Shape, into: int, back: int, rate: float) -> None:
         super().__init__()
-        self.into = nn.Linear(shape.width, into)
-        self.back = nn.Linear(back, shape.width)
-        self.dropout = nn.Dropout(dropout)
+        self.into = Linear(shape.width, into)
+        self.back = Linear(back, shape.width)
+        self.rate = rate
         self.norm = nn.LayerNorm(shape.width, shape.norm_eps)
 
     def forward(self, x: Tensor, operation: Callable[[Tensor], Tensor]) -> Tensor:
-        return self.norm(x + self.dropout(self.back(operation(self.into(x)))))
+        update = self.back(operation(self.into(x)))
+        if self.training and self.rate:
+            return self.norm(torch.addcmul(x, update, dropout_mask(update, self.rate)))
+        return self.norm(x + update)
 
 
 class EncoderLayer(nn.Module):
-    def __init__(self, shape: Shape, dropout: Dropout) -> None:
+    def __init__(self, shape: Shape, rates: Dropout) -> None:
         super().__init__()
-        self.attention = Sublayer(shape, 3 * shape.width, shape.width, dropout.residual)
-        self.feed_forward = Sublayer(shape, shape.inner_width, shape.inner_width, dropout.residual)
-        self.activation = nn.Sequential(nn.GELU(), nn.Dropout(dropout.activation))
+        self.attention = Sublayer(shape, 3 * shape.width, shape.width, rates.residual)
+        self.feed_forward = Sublayer(shape, shape.inner_width, shape.inner_width, rates.residual)
+        self.rates = rates
+
+    def activation(self, x: Tensor) -> Tensor:
+        return dropout(F.gelu(x), self.rates.activation * self.training)
 
     def forward(self, x: Tensor, attend: Attend) -> Tensor:
         return self.feed_forward(self.attention(x, attend), self.activation)
 
 
 class DecoderLayer(EncoderLayer):
-    def __init__(self, shape: Shape, dropout: Dropout) -> None:
-        super().__init__(shape, dropout)
-        self.cross_attention = Sublayer(shape, shape.width, shape.width, dropout.residual)
-        self.source_key = nn.Linear(shape.width, shape.width)
-        self.source_value = nn.Linear(shape.width, shape.width)
+    def __init__(self, shape: Shape, rates: Dropout) -> None:
+        super().__init__(shape, rates)
+        self.cross_attention = Sublayer(shape, shape.width, shape.width, rates.residual)
+        self.source_key = Linear(shape.width, shape.width)
+        self.source_value = Linear(shape.width, shape.width)
 
     def forward(self, x: Tensor, attend: Attend, attend_source: Attend) -> Tensor:  # type: ignore[override]
         x = self.cross_attention(self.attention(x, attend), attend_source)
@@ -95,22 +88,22 @@ class DecoderLayer(EncoderLayer):
 class Stack(nn.Module):
     """Learned positions, a norm, then layers of one kind."""
 
-    def __init__(self, shape: Shape, dropout: Dropout, layer: type[EncoderLayer]) -> None:
+    def __init__(self, shape: Shape, rates: Dropout, layer: type[EncoderLayer]) -> None:
         super().__init__()
         self.shape = shape
         self.positions = nn.Embedding(shape.positions, shape.width)
         self.norm = nn.LayerNorm(shape.width, shape.norm_eps)
-        self.dropout = nn.Dropout(dropout.residual)
-        self.layers = nn.ModuleList(layer(shape, dropout) for _ in range(shape.layers))
-        self._attention_dropout = dropout.attention
+        self.layers = nn.ModuleList(layer(shape, rates) for _ in range(shape.layers))
+        self.rates = rates
 
     def place(self, embedded: Tensor, positions: Tensor) -> Tensor:
-        """The first layer's input."""
-        return self.dropout(self.norm(embedded + self.positions(positions)))
+        """The first layer's input. Under mixed precision, all states from here on are bf16."""
+        x = lowered(self.norm(embedded + self.positions(positions)))
+        return dropout(x, self.rates.residual * self.training)
 
     def attend(self, query: Tensor, key: Tensor, value: Tensor, visible: Tensor | None) -> Tensor:
-        dropout = self._attention_dropout if self.training else 0.0
-        return attention(query, key, value, self.shape.heads, visible, dropout)
+        rate = self.rates.attention * self.training
+        return attention(query, key, value, self.shape.heads, visible, rate)
 
     def attend_within(self, packing: Packing, causal: bool) -> Attend:
         """Self-attention in which a token sees only its own sequence."""
@@ -124,8 +117,8 @@ class Stack(nn.Module):
 
 
 class Encoder(Stack):
-    def __init__(self, shape: Shape, dropout: Dropout) -> None:
-        super().__init__(shape, dropout, EncoderLayer)
+    def __init__(self, shape: Shape, rates: Dropout) -> None:
+        super().__init__(shape, rates, EncoderLayer)
 
     def forward(self, embedded: Tensor, windows: Packing) -> Tensor:
         """Encode each window of `[N, D]` on its own, with positions restarting."""

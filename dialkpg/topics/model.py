@@ -54,12 +54,14 @@ def encode(bert: Bert, texts: Sequence[str]) -> list[Encoded]:
     states = iter(bert([window for text in windows for window in text]))
     encoded = []
     for text in windows:
-        parts = [(torch.tensor(w), next(states).half(), int(n > 0)) for n, w in enumerate(text)]
+        parts = [(torch.tensor(w), next(states), int(n > 0)) for n, w in enumerate(text)]
         tokens = torch.cat([tokens[skip:] for tokens, _, skip in parts])
-        encoded.append(Encoded(tokens, torch.cat([rows[skip:] for _, rows, skip in parts])))
+        rows = torch.cat([rows[skip:] for _, rows, skip in parts])
+        encoded.append(Encoded(tokens, rows.half()))
     return encoded
 
 
+@in_fp32
 def documents(batch: Sequence[Encoded]) -> Documents:
     states = torch.cat([document.states for document in batch]).float()
     return Documents(states, Packing(torch.tensor([len(document.tokens) for document in batch])))

@@ -1,6 +1,6 @@
 """A library network behind fairseq's encoder-decoder contract."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import Any, ClassVar
 
 import torch
@@ -8,6 +8,7 @@ from fairseq.dataclass import FairseqDataclass
 from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, FairseqIncrementalDecoder
 from torch import Tensor
 
+from dialkpg.errors import InputError
 from dialkpg.networks.bart import SHAPES, Bart, BartConfig
 from dialkpg.networks.decoder import Memory
 from dialkpg.networks.layers import Dropout
@@ -74,8 +75,9 @@ def pretrained_option(default: str) -> Any:
 class BackboneOptions(FairseqDataclass):
     pretrained: str = pretrained_option("none")
     dropout: float = option(0.1, "dropout on each layer's output")
-    attention_dropout: float = option(0.0, "dropout on attention weights; slow on a CPU")
+    attention_dropout: float = option(0.0, "dropout on attention weights")
     activation_dropout: float = option(0.0, "dropout inside the feed-forward layers")
+    lora_rank: int = option(0, "train low-rank adapters of this rank, not the whole backbone")
 
 
 class ConversationModel(FairseqEncoderDecoderModel):
@@ -95,7 +97,16 @@ class ConversationModel(FairseqEncoderDecoderModel):
     def backbone(cls, cfg: Any, vocabulary: Vocabulary) -> dict[str, Any]:
         """The fields of a `BartConfig`."""
         dropout = Dropout(cfg.dropout, cfg.attention_dropout, cfg.activation_dropout)
-        return {"vocabulary": vocabulary, "shape": SHAPES[cls.size], "dropout": dropout}
+        if not all(0 <= rate < 1 for rate in astuple(dropout)):
+            raise InputError("a dropout rate must be at least 0 and under 1")
+        if cfg.lora_rank < 0:
+            raise InputError(f"--lora-rank must be at least 0, not {cfg.lora_rank}")
+        return {
+            "vocabulary": vocabulary,
+            "shape": SHAPES[cls.size],
+            "dropout": dropout,
+            "lora_rank": cfg.lora_rank,
+        }
 
     @classmethod
     def network_config(cls, cfg: Any, task: Any) -> BartConfig:

@@ -186,18 +186,13 @@ class ConversationTask(FairseqTask):
         update_num: int,
         ignore_grad: bool = False,
     ) -> Any:
+        adam.fuse(optimizer)
         model.train()
         model.set_num_updates(update_num)
         with self._precision(sample):
             loss, sample_size, log = criterion(model, self.prepare(sample, generating=False))
         optimizer.backward(loss * 0 if ignore_grad else loss)
         return loss, sample_size, log
-
-    def optimizer_step(self, optimizer: Any, model: Any, update_num: int) -> None:
-        if adam.can_fuse(optimizer):
-            adam.fused_step(optimizer.optimizer)
-        else:
-            super().optimizer_step(optimizer, model, update_num)
 
     @one_line_errors()
     def valid_step(self, sample: dict[str, Any], model: Any, criterion: Any) -> Any:

@@ -1,0 +1,1 @@
+"""Speed and memory against the peers, on the same weights and inputs, in one run."""

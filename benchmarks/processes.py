@@ -1,0 +1,59 @@
+"""Running a contender in a process of its own, with a clock on each line that it prints."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+PEERS = ROOT / "benchmarks" / "peers"
+WORK = ROOT / "data" / "benchmarks"
+_BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+
+
+@dataclass(frozen=True)
+class Run:
+    lines: list[tuple[float, str]]  # seconds since the start, and the text
+    seconds: float
+    peak_gb: float
+
+    def matching(self, text: str) -> list[tuple[float, str]]:
+        return [line for line in self.lines if text in line[1]]
+
+
+def run(*command: object, environment: Mapping[str, str] | None = None) -> Run:
+    """Commands without a folder are those of this Python's environment."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    variables = {**os.environ, "PATH": path, "PYTHONUNBUFFERED": "1", **(environment or {})}
+    start = time.perf_counter()
+    with subprocess.Popen(
+        list(map(str, command)),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        env=variables,
+    ) as process:
+        lines = [(time.perf_counter() - start, line) for line in process.stdout or ()]
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit("".join(line for _, line in lines[-30:]) + f"failed: {command[:2]}")
+    return Run(lines, time.perf_counter() - start, usage.ru_maxrss * _BYTES_PER_RSS_UNIT / 1e9)
+
+
+@cache
+def peers_python() -> Path:
+    """The peers' own environment, installed from PyPI on first use."""
+    python = WORK / "peers" / "bin" / "python"
+    if not python.exists():
+        if not (base := shutil.which("python3.11") or shutil.which("python3.12")):
+            raise SystemExit("the peers need python3.11 or python3.12 on PATH")
+        run(base, "-m", "venv", WORK / "peers")
+    run(python, "-m", "pip", "install", "--requirement", PEERS / "requirements.txt")
+    return python

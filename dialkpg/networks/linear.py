@@ -1,0 +1,77 @@
+"""The backbone's matrix products: with a low-rank adapter in training, prepacked in inference."""
+
+from __future__ import annotations
+
+from typing import TypeVar
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from dialkpg.networks.precision import lowered
+
+Self = TypeVar("Self", bound="Weighted")
+
+
+class Weighted(nn.Module):
+    """A `weight` `[outputs, inputs]` to multiply by, to which an adapter may add."""
+
+    weight: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._packed: tuple[list[tuple[int, int]], Tensor] | None = None
+
+    def merged(self) -> Tensor:
+        """The weight with its adapter added."""
+        raise NotImplementedError
+
+    def train(self: Self, mode: bool = True) -> Self:
+        if mode:  # fairseq's optimizers change weights without raising their version
+            self._packed = None
+        return super().train(mode)
+
+    def can_prepack(self, x: Tensor) -> bool:
+        return (
+            not (self.training or torch.is_grad_enabled())
+            and x.is_cpu
+            and x.dtype == torch.bfloat16
+            and torch.ops.mkldnn._is_mkldnn_bf16_supported()
+        )
+
+    def prepacked_product(self, x: Tensor, bias: Tensor | None) -> Tensor:
+        """oneDNN otherwise rearranges the weight in each call, which is most of a search step."""
+        stamp = [(p.data_ptr(), p._version) for p in self._parameters.values() if p is not None]
+        if self._packed is None or self._packed[0] != stamp:
+            self._packed = stamp, torch.ops.mkldnn._reorder_linear_weight(self.merged().to(x), 64)
+        return torch.ops.mkldnn._linear_pointwise(x, self._packed[1], bias, "none", [], "")
+
+
+class Linear(Weighted):
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.empty(outputs, inputs))
+        self.bias = nn.Parameter(torch.zeros(outputs))
+        self.down: nn.Parameter | None = None
+        self.up: nn.Parameter | None = None
+
+    def adapt(self, rank: int) -> None:
+        """Freeze the weight and learn `up @ down` beside it, from zero (LoRA, Hu et al., 2022)."""
+        outputs, inputs = self.weight.requires_grad_(False).shape
+        self.down = nn.Parameter(torch.randn(rank, inputs) * inputs**-0.5)
+        self.up = nn.Parameter(torch.zeros(outputs, rank))
+
+    def merged(self) -> Tensor:
+        if self.up is None or self.down is None:
+            return self.weight
+        with torch.autocast(self.weight.device.type, enabled=False):
+            return self.weight.addmm(self.up, self.down)
+
+    def forward(self, x: Tensor) -> Tensor:
+        if self.can_prepack(x := lowered(x)):
+            return self.prepacked_product(x, self.bias)
+        # Adding the bias afterwards is faster than a product that accumulates onto it.
+        y = F.linear(x, self.weight).add_(lowered(self.bias))
+        if self.up is None or self.down is None:
+            return y
+        return y.add_(F.linear(F.linear(x, self.down), self.up))
