@@ -20,6 +20,7 @@ from dialkpg.topics.model import TopicModel
 
 FORMAT_VERSION = 1
 _KEY = "dialkpg"  # in fairseq's "task_state"
+BASELINE_KEY = "dialkpg_baseline"
 _CONFIGS: dict[str, type[BartConfig]] = {"dialkpg": MsamConfig, "tidsum": TidsumConfig}
 
 
@@ -66,6 +67,10 @@ class Description:
 
     @classmethod
     def from_task_state(cls, task_state: Mapping[str, Any], place: object) -> Description:
+        if BASELINE_KEY in task_state:
+            raise InputError(
+                f"{place}: is a baseline, which runs only with fairseq's --task baseline"
+            )
         if _KEY not in task_state:
             raise InputError(
                 f"{place}: not trained with dialkpg; a plain BART goes in --pretrained"

@@ -7,6 +7,10 @@ from pathlib import Path
 
 from dialkpg.errors import InputError
 
+BART_BASE = "facebook/bart-base"
+BERT_BASE = "google-bert/bert-base-uncased"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
 
 def model_file(model: str, *names: str) -> Path:
     """The first of these files that `model` has. The hub is asked only if none is cached."""

@@ -7,13 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch.nn.utils.rnn import pad_sequence
 from tqdm import tqdm
 
 from dialkpg.checkpoints import Description, build_network, read_checkpoint
 from dialkpg.errors import InputError
 from dialkpg.networks.bart import Bart
-from dialkpg.networks.packing import batches
+from dialkpg.networks.packing import batches, padded
 from dialkpg.networks.precision import PRECISIONS, autocast, default_device
 from dialkpg.networks.tidsum import Tidsum
 from dialkpg.readers import Row, parse_sessions, parse_topics
@@ -119,7 +118,7 @@ class Model:
     def _search(self, sources: Sequence[list[int]], search: SearchOptions) -> list[list[int]]:
         network, topic_model = self.network, self.description.topic_model
         device = network.embedding.weight.device
-        source = pad_sequence(list(map(torch.tensor, sources)), True, PAD).to(device)
+        source = padded(sources).to(device)
         with autocast(self.precision, device):
             if isinstance(network, Tidsum) and topic_model and network.config.prompt:
                 labels = topic_model.label_sources(source, self.description.tokenizer)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 from tqdm import tqdm
 
+from dialkpg.hub import MINILM
 from dialkpg.networks.bert import Bert
 from dialkpg.networks.precision import autocast, default_device
 
-MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 _CHUNK = 512  # texts whose token states are in memory at a time
 
 
@@ -20,9 +21,14 @@ class SentenceEncoder:
     """The mean of a BERT's token states, which is how Sentence-Transformers pools MiniLM's."""
 
     def __init__(self, name: str = MINILM, precision: str = "auto") -> None:
+        self.name = name
         self._device = default_device()
-        self._bert = Bert(name).to(self._device)
         self._precision = precision
+
+    @cached_property
+    def _bert(self) -> Bert:
+        """Loaded when the first text needs it."""
+        return Bert(self.name).to(self._device)
 
     def __call__(self, texts: Sequence[str]) -> Tensor:
         """`[B, D]` on the CPU, of unit length. A long text is read whole, in windows."""

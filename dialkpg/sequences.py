@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dialkpg.readers.conversations import split_dialogue
-from dialkpg.records import Session, Topic
+from dialkpg.records import Role, Session, Topic, Turn
 from dialkpg.tokenizer import Tokenizer
 from dialkpg.vocabulary import BOS, EOS
 
@@ -35,6 +35,25 @@ def topic_source(topic: Topic, tokenizer: Tokenizer) -> TopicSource:
             tokens += ids
         tokens.append(EOS)
     return TopicSource(tokens, turns)
+
+
+def topic_from_tokens(
+    tokenizer: Tokenizer, source: Sequence[int], target: Sequence[int] | None = None
+) -> Topic:
+    """The inverse of `topic_source` and `target`, less names and ids."""
+    marker = tokenizer.vocabulary.marker
+    roles: dict[int, Role] = {marker("seeker"): "seeker", marker("responder"): "responder"}
+    sessions: list[list[tuple[Role, list[int]]]] = []
+    for token in source:
+        if token == marker("session"):
+            sessions.append([])
+        elif token in roles:
+            sessions[-1].append((roles[token], []))
+        elif sessions[-1]:
+            sessions[-1][-1][1].append(token)
+    turns = (tuple(Turn(role, tokenizer.decode(ids), role) for role, ids in s) for s in sessions)
+    points = None if target is None else tuple(tokenizer.decode_parts(target, "point"))
+    return Topic("", None, tuple(Session("", said) for said in turns), points)
 
 
 def dialogue_source(session: Session, tokenizer: Tokenizer) -> list[int]:

@@ -21,3 +21,12 @@ thanks thank sorry sure well dont im ive cant gonna wanna
 """
 
 STOP_WORDS = frozenset((_FUNCTION_WORDS + _CHAT_WORDS).split())
+
+# With stop words, these make up a greeting or a farewell.
+_COURTESIES = """
+good great nice fine cool awesome perfect morning afternoon evening day night today welcome help
+helping helpful assist assistance support contacting calling reaching chat chatting team service
+customer name speaking question questions quick problem need want like hope glad happy pleasure
+goodbye cheers appreciate see take care enjoy got know let
+"""
+COURTESY_WORDS = frozenset(_COURTESIES.split())

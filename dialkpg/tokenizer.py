@@ -84,6 +84,10 @@ class Tokenizer:
     def encode(self, text: str) -> list[int]:
         return self.encode_with_spans(text)[0]
 
+    def encode_as_is(self, text: str) -> list[int]:
+        """Without the space in front, as Transformers encodes."""
+        return list(self._backend.encode(text, add_special_tokens=False).ids)
+
     def encode_with_spans(self, text: str) -> tuple[list[int], list[tuple[int, int]]]:
         """Ids, and each one's range of characters in `text`.
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from dialkpg.cli.arguments import add_precision, add_responder, positive
-from dialkpg.corpus.construction import SPLITS
+from dialkpg.corpus.splits import SPLITS
 from dialkpg.errors import InputError, one_line_errors
 from dialkpg.files import new_folder
 from dialkpg.networks.topclus import POOLINGS

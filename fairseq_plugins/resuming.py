@@ -21,22 +21,24 @@ def check_compatible(saved: Description, task: str, tokenizer: Any, place: objec
         raise InputError(f"{place}: was trained with another tokenizer; {_REUSE}")
 
 
-def will_restore(cfg: Any, run: Description) -> bool:
-    """Whether fairseq will load weights. Refuses to go on from another run by mistake."""
+def checkpoint_to_restore(cfg: Any) -> tuple[Path | None, bool]:
+    """The file that fairseq will load, and whether that is to start a new run from its weights."""
     named = cfg.restore_file != _LAST
     path = Path(cfg.restore_file) if named else Path(cfg.save_dir, _LAST)
     path = Path(str(path).replace(".pt", f"{cfg.checkpoint_suffix}.pt"))
-    fine_tuning = named and cfg.reset_optimizer
-    if not path.is_file():
-        if named:
-            raise InputError(f"--restore-file {cfg.restore_file}: no such file")
-        if not (cfg.continue_once or cfg.finetune_from_model):
-            return False
-        path, fine_tuning = (
-            Path(cfg.continue_once or cfg.finetune_from_model),
-            not cfg.continue_once,
-        )
+    if path.is_file():
+        return path, named and cfg.reset_optimizer
+    if named:
+        raise InputError(f"--restore-file {cfg.restore_file}: no such file")
+    first = cfg.continue_once or cfg.finetune_from_model
+    return Path(first) if first else None, not cfg.continue_once
 
+
+def will_restore(cfg: Any, run: Description) -> bool:
+    """Whether fairseq will load weights. Refuses to go on from another run by mistake."""
+    path, fine_tuning = checkpoint_to_restore(cfg)
+    if path is None:
+        return False
     saved = read_checkpoint(path)[0]
     check_compatible(saved, run.task, run.tokenizer, path)
     _check_same_run(saved, run, path, fine_tuning)

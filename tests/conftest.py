@@ -5,6 +5,7 @@ import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
+from dialkpg.sentence_encoder import SentenceEncoder
 from tests import commands
 from tests.synthetic import EXAMPLES, write_tiny_bert
 
@@ -54,3 +55,8 @@ def summary_data(tmp_path_factory, tiny_bert):
 @pytest.fixture(scope="session")
 def summary_model(summary_data, tmp_path_factory):
     return commands.train(summary_data, tmp_path_factory.mktemp("tidsum"), updates=80)
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    return SentenceEncoder(precision="fp32")

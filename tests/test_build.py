@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from dialkpg.corpus.construction import SPLITS, split_of
+from dialkpg.corpus.splits import SPLITS, split_of
 from dialkpg.readers import parse_topics, read_rows
 from tests.commands import refusal, run
 

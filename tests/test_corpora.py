@@ -4,23 +4,60 @@ import json
 
 import pytest
 
-from dialkpg.corpus.construction import SPLITS
+from dialkpg.corpus.sources import read_grounded
+from dialkpg.corpus.splits import SPLITS
+from dialkpg.metrics.bartscore import BartScorer
 from dialkpg.readers import parse_sessions, parse_topics, read_rows
 from tests.commands import ROOT, generate, lines, process, run
+from tests.synthetic import write_records
 
 
 def sessions(file):
     return {session.id: session for session in parse_sessions(read_rows(file))}
 
 
-def test_opendial_splits_are_disjoint_and_plain(corpora, tmp_path):
-    run("dialkpg", "build", corpora / "opendialkg" / "opendialkg.csv", "--out", tmp_path)
-    topics = [t for split in SPLITS for t in parse_topics(read_rows(tmp_path / f"{split}.jsonl"))]
+@pytest.mark.parametrize(
+    ("source", "flags", "references"),
+    [
+        ("opendialkg/opendialkg.csv", [], "29e97a2b548b"),
+        ("wow/sessions.jsonl", ["--threshold", 0.35], "a7e4a87a20b4"),
+    ],
+)
+def test_a_corpus_builds_twice_alike_into_disjoint_splits(
+    corpora, tmp_path, source, flags, references
+):
+    run("dialkpg", "build", corpora / source, "--out", tmp_path / "a", *flags)
+    process("dialkpg", "build", corpora / source, "--out", tmp_path / "b", *flags, check=True)
+    for file in (tmp_path / "a").iterdir():
+        assert file.read_bytes() == (tmp_path / "b" / file.name).read_bytes()
+    splits = [parse_topics(read_rows(tmp_path / "a" / f"{split}.jsonl")) for split in SPLITS]
+    topics = [topic for split in splits for topic in split]
     turns = [session.turns for topic in topics for session in topic.sessions]
-    assert len({topic.id for topic in topics}) == len(topics) > 1500
+    assert len({topic.id for topic in topics}) == len(topics) > 500
     assert len(set(turns)) == len(turns)
     assert max(len(topic.sessions) for topic in topics) == 10
     assert not [p for topic in topics for p in topic.points if "`" in p or " ~" in p]
+    knowledge = [{k for t in split for turn in t.turns for k in turn.knowledge} for split in splits]
+    assert sum(map(len, knowledge)) == len(set().union(*knowledge))
+    table = json.loads((tmp_path / "a" / "statistics.json").read_text())
+    assert table["test"]["references"] == references  # the results in docs/ name it
+
+
+@pytest.mark.parametrize(
+    ("file", "count", "has_topics"),
+    [
+        ("wow/original_format_sample.json", 5, True),
+        ("faithdial/readme_example.json", 1, False),
+        ("faithdial/hf_rows_sample.jsonl", 10, False),
+    ],
+)
+def test_the_official_formats(corpora, file, count, has_topics):
+    found = read_grounded([corpora / file])
+    assert len(found) == count
+    assert all(item.facts and bool(item.session.topic) == has_topics for item in found)
+    grounded = [turn for item in found for turn in item.session.turns if turn.knowledge]
+    assert {turn.role for turn in grounded} == {"responder"}
+    assert not any("no_passages" in fact.text for item in found for fact in item.facts)
 
 
 def test_samsum_quirks(corpora):
@@ -73,9 +110,28 @@ def test_the_recipes(corpora, tmp_path, corpus, source, examples):
     assert done.returncode == 0
 
 
-def test_the_scores_of_published_outputs(corpora):
-    hypotheses = corpora / "system_outputs" / "samsum_test.plm_annotator.txt"
-    flags = ["--ref", corpora / "samsum" / "test.json", "--hyp", hypotheses, "--json"]
-    found = json.loads(run("dialkpg", "score", *flags))
+@pytest.mark.parametrize(
+    ("corpus", "variant", "published"),
+    [
+        ("samsum", "rouge-score", [53.55, 28.68, 44.69, 21.52]),
+        ("samsum", "files2rouge", [53.50, 28.66, 46.77, 21.52]),
+        ("samsum", "py-rouge", [53.70, 28.79, 50.81, 21.52]),
+        ("dialogsum", "rouge-score", [45.91, 21.32, 38.71, 20.57]),
+        ("dialogsum", "files2rouge", [45.79, 21.20, 38.59, 20.57]),
+    ],
+)
+def test_the_scores_of_published_outputs(corpora, tmp_path, corpus, variant, published):
+    [hypotheses] = (corpora / "system_outputs").glob(f"{corpus}_test.*")
+    [test] = (corpora / corpus).glob("*test.json*")
+    first = [{"summary": session.summaries[0]} for session in sessions(test).values()]
+    flags = ["--ref", write_records(tmp_path / "first.jsonl", first), "--hyp", hypotheses]
+    found = json.loads(run("dialkpg", "score", *flags, "--rouge", variant, "--json"))
     figures = [found[name] for name in ("rouge1", "rouge2", "rougeL", "bleu")]
-    assert figures == pytest.approx([53.55, 28.68, 44.69, 21.52], abs=0.01)
+    assert figures == pytest.approx(published, abs=0.01)
+
+
+@pytest.mark.usefixtures("corpora")  # for its size: the model is 1.6 GB
+@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 0.001), ("bf16", 0.05)])
+def test_the_example_of_bartscores_authors(precision, tolerance):
+    [found] = BartScorer(precision)(["This is interesting."], ["This is fun."])
+    assert found == pytest.approx(-2.511, abs=tolerance)

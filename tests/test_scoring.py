@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
-from dialkpg.baselines import BASELINES
-from dialkpg.metrics.rouge import ROUGE_NAMES, rouge
+from dialkpg.baselines.extractive import BASELINES
+from dialkpg.metrics.rouge import ROUGE_NAMES
+from dialkpg.metrics.variants import VARIANTS
 from tests.commands import refusal, run
 from tests.synthetic import EXAMPLES, topic, write_records
 
@@ -19,7 +20,8 @@ texts = st.lists(st.lists(words, max_size=12).map(" ".join), max_size=4)
 @given(texts, texts)
 def test_rouge_equals_the_rouge_score_package(reference, hypothesis):
     theirs = REFERENCE_SCORER.score("\n".join(reference), "\n".join(hypothesis))
-    assert rouge(reference, hypothesis) == pytest.approx({k: v.fmeasure for k, v in theirs.items()})
+    ours = VARIANTS["rouge-score"](reference, hypothesis, points=True)
+    assert ours == pytest.approx({k: v.fmeasure for k, v in theirs.items()})
 
 
 def score(tmp_path, reference, hypothesis):

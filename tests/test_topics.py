@@ -90,3 +90,19 @@ def test_cls_pooling_reads_the_first_state():
 )
 def test_topic_words_are_whole_content_words(pieces):
     assert TopicWords.from_pieces(pieces).mask(torch.arange(8)).nonzero().flatten().tolist() == [2]
+
+
+def test_the_encoder_stays_in_bf16_around_the_fp32_fit(tiny_bert, monkeypatch):
+    seen, forward = [], Bert.forward
+
+    def watched(*args):
+        states = forward(*args)
+        seen.append(states[0].dtype)
+        return states
+
+    monkeypatch.setattr(Bert, "forward", watched)
+    with torch.autocast("cpu", torch.bfloat16):
+        settings = DiscoverySettings(str(tiny_bert), 3, 16, "attention", True, 10, 1)
+        found = discover(THEMES * 200, settings, CPU)
+    assert seen == [torch.bfloat16] * 3
+    assert found.labels.latent.dtype == torch.float32

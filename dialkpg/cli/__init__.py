@@ -8,10 +8,20 @@ import sys
 from collections.abc import Sequence
 
 import dialkpg
-from dialkpg.cli import baseline, build, generate, score, topic_model, user_dir
+from dialkpg.cli import (
+    baseline,
+    build,
+    compare,
+    generate,
+    group,
+    score,
+    sheets,
+    topic_model,
+    user_dir,
+)
 from dialkpg.errors import one_line_errors
 
-_MODULES = (generate, build, baseline, score, topic_model, user_dir)
+_MODULES = (generate, group, build, baseline, score, compare, sheets, topic_model, user_dir)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from typing import Any
 
 from dialkpg.files import json_line
+from dialkpg.hub import MINILM
 from dialkpg.readers import check_responders, parse_topics, read_rows
 from dialkpg.records import Points, Summary, Topic
 
@@ -26,6 +27,19 @@ def positive(text: str) -> int:
     if not text.isdigit() or int(text) < 1:
         raise ArgumentTypeError(f"'{text}' is not a whole number above 0")
     return int(text)
+
+
+def share(text: str) -> float:
+    if not 0 < (value := float(text)) <= 1:
+        raise ArgumentTypeError(f"'{text}' is not above 0 and at most 1")
+    return value
+
+
+def add_grouping(parser: ArgumentParser) -> None:
+    help_ = "how alike grouped sessions are; lower gives broader topics (default: 0.3 to 0.45)"
+    parser.add_argument("--threshold", type=share, help=help_)
+    help_ = f"the sentence encoder: a BERT by hub name or folder (default: {MINILM})"
+    parser.add_argument("--encoder", default=MINILM, metavar="NAME", help=help_)
 
 
 def add_file(parser: ArgumentParser) -> None:

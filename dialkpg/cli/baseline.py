@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from argparse import Namespace
 
-from dialkpg.baselines import BASELINES
+from dialkpg.baselines.extractive import BASELINES
 from dialkpg.cli import arguments
 from dialkpg.records import Points
 

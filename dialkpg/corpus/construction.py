@@ -1,133 +1,105 @@
-"""Sessions with facts become topics with reference points, in three splits (MSAM section 4)."""
+"""The three-stage framework (MSAM section 4): sessions become topics with reference points."""
 
 from __future__ import annotations
 
-import hashlib
-import re
-import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from dialkpg.metrics.words import stems
-from dialkpg.records import Session, Topic
-from dialkpg.stop_words import STOP_WORDS
+from dialkpg.claims import Said
+from dialkpg.corpus.alignment import Aligner
+from dialkpg.corpus.grounded import GroundedSession
+from dialkpg.corpus.review import Question
+from dialkpg.corpus.splits import SPLITS, assign_splits
+from dialkpg.corpus.trimming import supported_part
+from dialkpg.duplicates import Matcher
+from dialkpg.readers.conversations import topic_key
+from dialkpg.records import Topic
+from dialkpg.sentence_encoder import SentenceEncoder
 
-SPLITS = ("train", "valid", "test")
 MAX_SESSIONS = 10
-# What a knowledge graph adds to tell namesakes apart: "Titanium (Composition) #39"
-_QUALIFIER = re.compile(r"( \(.*\))?( #\d+)?$")
-_STOP_STEMS = frozenset(stems(" ".join(STOP_WORDS)))
-
-
-@dataclass(frozen=True)
-class Fact:
-    """A statement that relates two entities, both of which stand in its text."""
-
-    text: str
-    entities: tuple[str, str]
-    relation: str
-
-
-@dataclass(frozen=True)
-class GroundedSession:
-    session: Session
-    facts: tuple[Fact, ...]
 
 
 @dataclass
 class Corpus:
     splits: dict[str, list[Topic]] = field(default_factory=lambda: {s: [] for s in SPLITS})
+    questions: list[Question] = field(default_factory=list)
     left_out: Counter[str] = field(default_factory=Counter)  # by reason
 
 
-def split_of(topic: str) -> str:
-    """80 / 10 / 10 by a hash of the name, so that more data never moves a topic."""
-    bucket = int(hashlib.sha256(topic.casefold().encode()).hexdigest(), 16) % 10
-    return {8: "valid", 9: "test"}.get(bucket, "train")
+@dataclass
+class Builder:
+    encoder: SentenceEncoder
+    aligner: Aligner | None  # without one, sessions that have no topic are grouped
+    answers: Mapping[str, Question]
+    threshold: float | None = None  # of grouping
+    corpus: Corpus = field(default_factory=Corpus)
 
+    def _usable(self, sessions: Iterable[GroundedSession]) -> list[GroundedSession]:
+        """In an order that does not depend on the files'."""
+        distinct: dict[str, GroundedSession] = {}
+        for item in sessions:
+            if not item.facts:
+                self.corpus.left_out["sessions without knowledge"] += 1
+            elif distinct.setdefault(item.digest, item) is not item:
+                self.corpus.left_out["duplicate sessions"] += 1
+        return [distinct[digest] for digest in sorted(distinct)]
 
-def _terms(text: str) -> set[str]:
-    """Stems, without accents: people type "Amelie" for "Amélie"."""
-    letters = (c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
-    return set(stems("".join(letters)))
+    def _aligned_topic(self, item: GroundedSession, aligner: Aligner) -> str | None:
+        if answer := self.answers.get(Question.key(item)):
+            return answer.topic
+        if not (match := aligner(item)).topic:
+            self.corpus.questions.append(Question.about(item, match.candidates))
+            self.corpus.left_out["sessions that wait for review"] += 1
+        return match.topic
 
+    def align(self, sessions: Sequence[GroundedSession]) -> list[GroundedSession]:
+        """Stage 1: a topic for each session."""
+        topics: Sequence[str | None] = [item.session.topic for item in sessions]
+        if aligner := self.aligner:
+            topics = [item.session.topic or self._aligned_topic(item, aligner) for item in sessions]
+        elif not all(topics):
+            from dialkpg.grouping.topics import find_topics
 
-def _is_said(name: str, said: set[str]) -> bool:
-    """At least half of its telling words were said, and all of its numbers."""
-    terms = _terms(name)
-    telling = {term for term in terms - _STOP_STEMS if len(term) > 1 or term.isdigit()} or terms
-    unsaid = telling - said
-    return bool(telling) and 2 * len(unsaid) <= len(telling) and not any(map(str.isdigit, unsaid))
+            topics = find_topics([item.session for item in sessions], self.encoder, self.threshold)
+        return [item.on_topic(topic) for item, topic in zip(sessions, topics, strict=True) if topic]
 
+    def filter(self, sessions: Iterable[GroundedSession]) -> dict[str, list[GroundedSession]]:
+        """Stage 2: each topic's sessions, up to the cap."""
+        groups = defaultdict(list)
+        for item in sessions:
+            groups[topic_key(item.session.topic or "")].append(item)
+        past_cap = sum(len(group[MAX_SESSIONS:]) for group in groups.values())
+        self.corpus.left_out[f"sessions past {MAX_SESSIONS} in a topic"] += past_cap
+        return {key: groups[key][:MAX_SESSIONS] for key in sorted(groups)}
 
-def supported(fact: Fact, said: set[str]) -> Fact | None:
-    """The fact without its entities' qualifiers; None if one is unsaid, or both are then alike."""
-    text, names = fact.text, {}
-    for entity in sorted(fact.entities, key=len, reverse=True):
-        names[entity] = _QUALIFIER.sub("", entity, count=1)
-        if not _is_said(names[entity], said):
-            return None
-        text = text.replace(entity, names[entity])
-    first, second = (names[entity] for entity in fact.entities)
-    return None if first == second else Fact(text, (first, second), fact.relation)
+    def points(self, sessions: Sequence[GroundedSession], matcher: Matcher) -> list[str]:
+        """Stage 3: each supported fact once. "A wrote B" repeats "B is written by A"."""
+        said = Said(turn.text for item in sessions for turn in item.session.turns)
+        parts = [supported_part(fact, said) for item in sessions for fact in item.facts]
+        distinct: dict[object, str] = {}
+        for fact in filter(None, parts):
+            ends = sorted(map(str.casefold, fact.entities or [fact.text]))
+            distinct.setdefault((fact.relation, *ends), fact.text)
+        points = matcher.merge(list(distinct.values()))
+        self.corpus.left_out["facts that no session supports"] += parts.count(None)
+        self.corpus.left_out["duplicate facts"] += len(parts) - parts.count(None) - len(points)
+        return points
 
-
-def _points(sessions: Sequence[GroundedSession], left_out: Counter[str]) -> list[str]:
-    """Each supported fact once: "A wrote B" repeats "B is written by A"."""
-    said = _terms(" ".join(turn.text for item in sessions for turn in item.session.turns))
-    points: list[str] = []
-    seen: set[object] = set()
-    for raw in (fact for item in sessions for fact in item.facts):
-        if (fact := supported(raw, said)) is None:
-            left_out["facts that no session supports"] += 1
-            continue
-        keys = {fact.text.casefold(), (fact.relation, *sorted(map(str.casefold, fact.entities)))}
-        if keys & seen:
-            left_out["duplicate facts"] += 1
-        else:
-            points.append(fact.text)
-        seen |= keys
-    return points
-
-
-def build_corpus(sessions: Iterable[GroundedSession]) -> Corpus:
-    """Group by topic, cap, remove duplicate and unsupported facts, and split."""
-    corpus = Corpus()
-    groups: dict[str, dict[str, GroundedSession]] = defaultdict(dict)
-    seen: set[str] = set()
-    for item in sessions:
-        if item.session.topic is None:
-            corpus.left_out["sessions without knowledge"] += 1
-        elif item.session.id in seen:
-            corpus.left_out["duplicate sessions"] += 1
-        else:
-            seen.add(item.session.id)
-            groups[item.session.topic.casefold()][item.session.id] = item
-
-    for key, group in sorted(groups.items()):
-        kept = [group[id_] for id_ in sorted(group)[:MAX_SESSIONS]]
-        corpus.left_out[f"sessions past {MAX_SESSIONS} in a topic"] += len(group) - len(kept)
-        if points := _points(kept, corpus.left_out):
-            members = tuple(replace(item.session, topic=None) for item in kept)
-            topic = Topic(key, kept[0].session.topic, members, tuple(points))
-            corpus.splits[split_of(key)].append(topic)
-        else:
-            corpus.left_out["topics without a supported fact"] += 1
-    return corpus
-
-
-def statistics(corpus: Corpus) -> dict[str, dict[str, int]]:
-    """Each split's counts, and how many of its points occur in training too."""
-    trained = {point for topic in corpus.splits["train"] for point in topic.points or ()}
-    table = {}
-    for split, topics in corpus.splits.items():
-        points = [point for topic in topics for point in topic.points or ()]
-        table[split] = {
-            "topics": len(topics),
-            "sessions": sum(len(topic.sessions) for topic in topics),
-            "turns": sum(len(topic.turns) for topic in topics),
-            "points": len(points),
-            "points also in train": sum(point in trained for point in points),
-        }
-    return table
+    def build(self, sessions: Iterable[GroundedSession]) -> Corpus:
+        groups, matcher = self.filter(self.align(self._usable(sessions))), Matcher(self.encoder)
+        # A graph's facts link nearly all of its topics, so only sentences keep topics together.
+        splits = assign_splits(
+            {
+                key: {f.text for item in group for f in item.facts if not f.entities}
+                for key, group in groups.items()
+            }
+        )
+        for key, group in groups.items():
+            if points := self.points(group, matcher):
+                members = tuple(replace(item.session, topic=None) for item in group)
+                topic = Topic(key, group[0].session.topic, members, tuple(points))
+                self.corpus.splits[splits[key]].append(topic)
+            else:
+                self.corpus.left_out["topics without a supported fact"] += 1
+        return self.corpus

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterator
 
-from dialkpg.corpus.construction import Fact, GroundedSession
+from dialkpg.corpus.grounded import Fact, GroundedSession, unnamed_session
 from dialkpg.corpus.relations import statement
-from dialkpg.readers import Row, parse_sessions
+from dialkpg.readers import Row
 from dialkpg.readers.rows import collapse, json_rows
 
 Triple = tuple[str, str, str]
@@ -35,8 +34,6 @@ def _facts(triples: list[Triple], rendering: str) -> Iterator[Fact]:
 
 def read_session(row: Row) -> GroundedSession:
     """A row's session. Its topic is the start of its first path, if it has a path."""
-    if "messages" not in row:
-        raise row.error("no 'Messages' column; is this OpenDialKG's official CSV?")
     turns, facts, topic = [], list[Fact](), None
     for message in json_rows(row.raw_text("messages"), f"{row.place}, Messages"):
         if message.text("type") == "chat":
@@ -45,7 +42,4 @@ def read_session(row: Row) -> GroundedSession:
             triples, rendering = _path(message)
             topic = topic or triples[0][0]
             facts.extend(_facts(triples, rendering))
-    # An id that comes from the words stays the same in a larger or reordered release.
-    id_ = hashlib.sha256(repr(turns).encode()).hexdigest()[:12]
-    [session] = parse_sessions([Row({"id": id_, "topic": topic, "turns": turns}, row.place)])
-    return GroundedSession(session, tuple(facts))
+    return GroundedSession(unnamed_session(turns, topic, row.place), tuple(facts))

@@ -1,4 +1,4 @@
-"""ROUGE F1 between lists of words, equal to the `rouge-score` package's."""
+"""ROUGE F1 between lists of words."""
 
 from __future__ import annotations
 
@@ -6,12 +6,10 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from dialkpg.metrics.words import stems
-
 ROUGE_NAMES = ("rouge1", "rouge2", "rougeL", "rougeLsum")
 
 
-def f1(hits: int, reference_size: int, hypothesis_size: int) -> float:
+def f1(hits: float, reference_size: float, hypothesis_size: float) -> float:
     return 2 * hits / (reference_size + hypothesis_size) if hits else 0.0
 
 
@@ -65,24 +63,13 @@ class Subsequences:
 
 
 def summary_level_f1(
-    reference: Sequence[Sequence[str]], hypothesis: Sequence[Sequence[str]]
+    reference: Sequence[Sequence[str]], hypothesis: Sequence[Sequence[str]], exponent: float = 1.0
 ) -> float:
-    """ROUGE-Lsum: each reference line against the union of its matches in all hypothesis lines."""
+    """ROUGE-L of each reference line against the union of its matches in all hypothesis lines."""
     matched: Counter[str] = Counter()
     for line in reference:
         union = set(chain.from_iterable(map(Subsequences(line).positions, hypothesis)))
         matched.update(line[i] for i in union)
     available = Counter(chain.from_iterable(hypothesis))
-    return f1((matched & available).total(), sum(map(len, reference)), available.total())
-
-
-def rouge(reference: Sequence[str], hypothesis: Sequence[str]) -> dict[str, float]:
-    """Stemmed F1 scores (0-1) between two texts, each given as its lines."""
-    reference_lines, hypothesis_lines = list(map(stems, reference)), list(map(stems, hypothesis))
-    wanted, found = list(chain(*reference_lines)), list(chain(*hypothesis_lines))
-    return {
-        "rouge1": ngram_f1(ngrams(wanted, 1), ngrams(found, 1)),
-        "rouge2": ngram_f1(ngrams(wanted, 2), ngrams(found, 2)),
-        "rougeL": Subsequences(wanted).f1(found),
-        "rougeLsum": summary_level_f1(reference_lines, hypothesis_lines),
-    }
+    sizes = (matched & available).total(), sum(map(len, reference)), available.total()
+    return f1(*(size**exponent for size in sizes))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
+from collections.abc import Iterator
 
 import regex
+
+from dialkpg.metrics import stemmers
 
 UNSPACED_SCRIPTS = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 # rouge-score keeps runs of a-z and 0-9 alone, so it scores Russian or Chinese 0. The same for
@@ -26,14 +27,6 @@ def word_spans(text: str) -> Iterator[tuple[str, int, int]]:
     return ((match[0].lower(), *match.span()) for match in _WORD.finditer(text))
 
 
-@cache
-def _stemmer() -> Callable[[str], str]:
-    from nltk.stem.porter import PorterStemmer
-
-    return lru_cache(maxsize=200_000)(PorterStemmer().stem)
-
-
 def stems(text: str) -> list[str]:
-    """Porter stems. As in rouge-score, words of up to three letters stay whole."""
-    stem = _stemmer()
-    return [stem(word) if len(word) > 3 else word for word in words(text)]
+    """Porter stems, as in rouge-score."""
+    return list(map(stemmers.rouge_score(), words(text)))

@@ -1,4 +1,4 @@
-"""A frozen BERT-family text encoder: token states for the topic model."""
+"""A BERT-family text encoder, frozen unless BertSum thaws it."""
 
 from __future__ import annotations
 
@@ -33,8 +33,9 @@ def _rename(theirs: dict[str, Tensor], layers: int) -> dict[str, Tensor]:
         name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): weight
         for name, weight in theirs.items()
     }
-    first_segment = theirs["embeddings.token_type_embeddings.weight"][0]
+    first_segment, second_segment = theirs["embeddings.token_type_embeddings.weight"][[0, -1]]
     ours = {
+        "second_segment": second_segment - first_segment,
         "embedding.weight": theirs["embeddings.word_embeddings.weight"],
         "encoder.positions.weight": theirs["embeddings.position_embeddings.weight"] + first_segment,
     }
@@ -46,7 +47,7 @@ def _rename(theirs: dict[str, Tensor], layers: int) -> dict[str, Tensor]:
 class Bert(nn.Module):
     """A pretrained model of type `bert`, by hub name or folder, with its tokenizer."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, dropout: Dropout | None = None) -> None:
         super().__init__()
         config = json.loads(model_file(name, "config.json").read_bytes())
         if (config.get("model_type"), config.get("hidden_act")) != ("bert", "gelu"):
@@ -65,7 +66,8 @@ class Bert(nn.Module):
         self.tokenizer.encode_special_tokens = True  # a typed "[SEP]" is text
         with torch.device("meta"):
             self.embedding = nn.Embedding(config["vocab_size"], self.shape.width)
-            self.encoder = Encoder(self.shape, Dropout())
+            self.encoder = Encoder(self.shape, dropout or Dropout())
+            self.second_segment = nn.Parameter(torch.empty(self.shape.width))  # less the first
         self.load_state_dict(_rename(read_hub_weights(name), self.shape.layers), assign=True)
         self.float().requires_grad_(False).eval()
 

@@ -6,6 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
+
+from dialkpg.vocabulary import PAD
 
 
 class Packing:
@@ -43,6 +46,11 @@ class Packing:
     def subset(self, keep: Tensor) -> Packing:
         """The packing of `packed[keep]`, for a boolean `[N]`."""
         return Packing(self.sum(keep.long()))
+
+
+def padded(sequences: Iterable[Sequence[int] | Tensor]) -> Tensor:
+    """Token sequences as `[B, T]`, padded on the right."""
+    return pad_sequence(list(map(torch.as_tensor, sequences)), batch_first=True, padding_value=PAD)
 
 
 def batches(

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 
 PRECISIONS = ("auto", "fp32", "bf16")
@@ -14,9 +17,19 @@ def has_fast_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
+def uses_bf16(precision: str, device: torch.device) -> bool:
+    return precision == "bf16" or (precision == "auto" and has_fast_bf16(device))
+
+
 def autocast(precision: str, device: torch.device) -> torch.autocast:
-    enabled = precision == "bf16" or (precision == "auto" and has_fast_bf16(device))
-    return torch.autocast(device.type, torch.bfloat16, enabled)
+    return torch.autocast(device.type, torch.bfloat16, uses_bf16(precision, device))
+
+
+@contextmanager
+def full_precision() -> Iterator[None]:
+    """Suspends mixed precision on the CPU. Unlike one `torch.autocast` object, it can nest."""
+    with torch.autocast("cpu", enabled=False):
+        yield
 
 
 def lowered(x: torch.Tensor) -> torch.Tensor:

@@ -85,7 +85,8 @@ class _LogProbabilities(torch.autograd.Function):
         ctx: Any, states: Tensor, _markers: Tensor | None, target: Tensor, table: Table
     ) -> tuple[Tensor, Tensor]:
         ctx.table, ctx.blocks = table, []
-        normalizers, chosen, total, start = [], 0.0, 0.0, 0
+        normalizers, start = [], 0
+        chosen = total = states.new_zeros(len(states), 1, dtype=torch.float32)
         for block in table.blocks(states.dtype):
             logits = states @ block.T
             columns = (target - start).clamp(0, len(block) - 1)[:, None]

@@ -79,6 +79,10 @@ def _turns(row: Row, responders: Collection[str]) -> tuple[Turn, ...]:
     )
 
 
+def has_conversation(row: Row) -> bool:
+    return any(field in row for field in ("sessions", "turns", "dialogue"))
+
+
 def record_id(row: Row) -> str | None:
     """The id that a record states. DialogSum calls it `fname`."""
     return row.text("id", "fname")
@@ -97,26 +101,32 @@ def points(row: Row) -> tuple[str, ...] | None:
     return row.texts("points") if "points" in row else None
 
 
-def _session(row: Row, default_id: str, responders: Collection[str]) -> Session:
+def _session(row: Row, responders: Collection[str]) -> Session:
     turns = _turns(row, responders)
-    return Session(
-        record_id(row) or default_id, turns, row.text("topic"), summaries(row), row.place
-    )
+    return Session(row.text("id") or "", turns, row.text("topic"), summaries(row), row.place)
 
 
-def _sessions(row: Row, default_id: str, responders: Collection[str]) -> list[Session]:
-    """The sessions of a topic record, or the one of a session record."""
+def _session_rows(row: Row, default_id: str) -> list[Row]:
+    """The sessions of a topic record, or the one of a session record, each with an id."""
     if "sessions" not in row:
-        return [_session(row, default_id, responders)]
+        return [row.completed(id=record_id(row) or default_id)]
     if not (rows := row.rows("sessions", "session")):
         raise row.error("'sessions' is empty")
     prefix = record_id(row) or default_id
-    return [_session(item, f"{prefix}.{n}", responders) for n, item in enumerate(rows, 1)]
+    return [
+        item.completed(id=record_id(item) or f"{prefix}.{n}", topic=row.text("topic"))
+        for n, item in enumerate(rows, 1)
+    ]
+
+
+def session_rows(rows: Iterable[Row]) -> list[Row]:
+    """Every conversation's row, in input order."""
+    return [session for n, row in enumerate(rows, 1) for session in _session_rows(row, str(n))]
 
 
 def parse_sessions(rows: Iterable[Row]) -> list[Session]:
     """Every conversation on its own, in input order."""
-    return [session for n, row in enumerate(rows, 1) for session in _sessions(row, str(n), ())]
+    return [_session(row, ()) for row in session_rows(rows)]
 
 
 def _reference(rows: Sequence[Row], sessions: Sequence[Session]) -> tuple[str, ...] | None:
@@ -127,7 +137,7 @@ def _reference(rows: Sequence[Row], sessions: Sequence[Session]) -> tuple[str, .
     return tuple(dict.fromkeys(knowledge)) or None
 
 
-def _topic_key(name: str) -> str:
+def topic_key(name: str) -> str:
     """The same for a name however it was typed: letter case, accents' form, a full stop."""
     return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
@@ -141,9 +151,9 @@ def parse_topics(rows: Iterable[Row], responders: Iterable[str] = ()) -> list[To
     groups: dict[str | int, tuple[list[Row], list[Session]]] = {}
     for n, row in enumerate(rows, 1):
         name = None if "sessions" in row else row.text("topic")
-        members, sessions = groups.setdefault(_topic_key(name) if name else n, ([], []))
+        members, sessions = groups.setdefault(topic_key(name) if name else n, ([], []))
         members.append(row)
-        sessions.extend(replace(s, topic=None) for s in _sessions(row, str(n), names))
+        sessions.extend(replace(_session(r, names), topic=None) for r in _session_rows(row, str(n)))
     topics = []
     for key, (members, sessions) in groups.items():
         name = members[0].text("topic")

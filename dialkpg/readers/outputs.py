@@ -29,6 +29,7 @@ class Texts:
     examples: list[tuple[Text, ...]]
     points: bool | None  # lists of points, or summaries; None where plain lines do not tell
     ids: list[str] | None = None
+    conversations: list[Row] | None = None  # the records, where they hold what was said
 
 
 def from_lines(lines: list[str], name: str) -> Texts:
@@ -63,7 +64,7 @@ def _summaries(rows: list[Row], name: str) -> Texts:
 
 def _points(rows: list[Row], name: str) -> Texts:
     lists, ids = [(row.place, conversations.points(row)) for row in rows], _stated_ids(rows)
-    if any(field in rows[0] for field in ("sessions", "turns", "dialogue")):
+    if conversations.has_conversation(rows[0]):
         topics = conversations.parse_topics(rows)
         lists, ids = [(topic.place, topic.points) for topic in topics], [t.id for t in topics]
     if lacking := [place for place, points in lists if points is None]:
@@ -83,7 +84,10 @@ def read_texts(path: str | Path, side: str, points: bool | None = None) -> Texts
             points = not any("summary" in row or conversations.summaries(row) for row in rows)
             if not points and any("points" in row for row in rows):
                 raise InputError(f"{name}: has both 'points' and 'summary'; which is to be scored?")
-        return _points(rows, name) if points else _summaries(rows, name)
+        texts = _points(rows, name) if points else _summaries(rows, name)
+        return replace(
+            texts, conversations=rows if conversations.has_conversation(rows[0]) else None
+        )
     if re.search(r"^[SD]-\d+\t|\| INFO \| fairseq", text, re.MULTILINE):
         texts = from_lines(_log_lines(text, name, side), name)
         source = re.search(r"^S-\d+\t<(session|utterance)>", text, re.MULTILINE)

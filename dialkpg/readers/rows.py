@@ -7,14 +7,14 @@ import io
 import json
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from dialkpg.errors import InputError
 
-_HEADER_COLUMNS = {"dialogue", "messages", "summary"}  # a CSV's header row has one of these
+_HEADER_COLUMNS = frozenset({"dialogue", "messages", "summary"})
 _HEADER_SEARCH_ROWS = 20
 _SPACE = re.compile(r"\s*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -37,6 +37,11 @@ class Row:
 
     def __contains__(self, name: str) -> bool:
         return name in self.fields
+
+    def completed(self, **texts: str | None) -> Row:
+        """A copy with these texts in the fields that hold none."""
+        lacking = {name: text for name, text in texts.items() if not self.text(name)}
+        return Row(self.fields | lacking, self.place)
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.place}: {cause}")
@@ -94,14 +99,16 @@ def read_text(path: str | Path) -> tuple[str, str]:
         raise InputError(f"{name}, line {line}: not UTF-8 text; save the file as UTF-8") from None
 
 
-def read_rows(path: str | Path) -> list[Row]:
-    """Every record of a JSON, JSON Lines or CSV file."""
-    return parse_rows(*read_text(path))
+def read_rows(path: str | Path, header: Set[str] = _HEADER_COLUMNS) -> list[Row]:
+    """Every record of a JSON, JSON Lines or CSV file. A CSV's header names one of `header`."""
+    return parse_rows(*read_text(path), header)
 
 
-def parse_rows(text: str, name: str) -> list[Row]:
+def parse_rows(text: str, name: str, header: Set[str] = _HEADER_COLUMNS) -> list[Row]:
     is_json = re.match(r"\s*(\{|\[\s*[\[\]{])", text) or name.lower().endswith((".json", ".jsonl"))
-    rows = list(json_rows(text, name) if is_json or not text.strip() else _csv_rows(text, name))
+    rows = list(
+        json_rows(text, name) if is_json or not text.strip() else _csv_rows(text, name, header)
+    )
     if not rows:
         raise InputError(f"{name}: no records")
     return rows
@@ -141,31 +148,28 @@ def json_rows(text: str, name: str) -> Iterator[Row]:
             yield Row(value, f"{name}, line {line}")
 
 
-def _is_header(cells: list[str]) -> bool:
-    return any(cell.strip().lower() in _HEADER_COLUMNS for cell in cells)
-
-
-def _find_header(lines: list[str], name: str) -> tuple[int, str]:
+def _find_header(lines: list[str], name: str, known: Set[str]) -> tuple[int, str]:
     """The header's line index, past any title, and the separator that it uses."""
     headers = [
         (sum(bool(cell.strip()) for cell in cells) > 1, -index, separator)
         for index, line in enumerate(lines[:_HEADER_SEARCH_ROWS])
         for separator in ",;\t|"
-        if _is_header(cells := next(csv.reader([line], delimiter=separator), []))
+        for cells in csv.reader([line], delimiter=separator)
+        if any(cell.strip().lower() in known for cell in cells)
     ]
     if not headers:
-        raise InputError(f"{name}, line 1: neither JSON nor a CSV with a 'dialogue' column")
+        raise InputError(f"{name}, line 1: neither JSON nor a CSV with a '{min(known)}' column")
     # A title can be the one word "Dialogue": a row that names several columns is the header.
     _, index, separator = max(headers, key=lambda found: found[:2])
     return -index, separator
 
 
-def _csv_rows(text: str, name: str) -> Iterator[Row]:
+def _csv_rows(text: str, name: str, known: Set[str]) -> Iterator[Row]:
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     lines = io.StringIO(text, newline="").readlines()
     line = 1
     try:
-        skipped, separator = _find_header(lines, name)
+        skipped, separator = _find_header(lines, name, known)
         reader = csv.reader(lines[skipped:], delimiter=separator, strict=True)
         header = [cell.strip().lower() for cell in next(reader)]
         while not header[-1]:

@@ -15,11 +15,12 @@ import torch
 from tqdm import tqdm
 
 from dialkpg.networks.bert import Bert
+from dialkpg.networks.precision import full_precision
 from dialkpg.networks.topclus import TopClusConfig
 from dialkpg.networks.topic_words import TopicWords
 from dialkpg.tokenizer import pieces_of
 from dialkpg.topics.fitting import fit, topic_word_states, word_latents
-from dialkpg.topics.model import Encoded, TopicLabels, TopicModel, chunks, encode, in_fp32
+from dialkpg.topics.model import Encoded, TopicLabels, TopicModel, chunks, encode
 from dialkpg.topics.report import TopicReport
 
 logger = logging.getLogger(__name__)
@@ -78,7 +79,7 @@ def label_all(model: TopicModel, texts: Sequence[str], device: torch.device) -> 
 
 
 @torch.no_grad()
-@in_fp32
+@full_precision()
 def _top_words(
     model: TopicModel, sample: Sequence[Encoded], words: TopicWords, pieces: Sequence[str]
 ) -> list[list[str]]:

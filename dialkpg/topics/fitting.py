@@ -9,10 +9,11 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from dialkpg.errors import InputError
+from dialkpg.networks.precision import full_precision
 from dialkpg.networks.tidsum import Tidsum
 from dialkpg.networks.topclus import TopClus, TopClusConfig
 from dialkpg.networks.topic_words import TopicWords
-from dialkpg.topics.model import Encoded, documents, in_fp32
+from dialkpg.topics.model import Encoded, documents
 
 _LEARNING_RATE = 5e-4
 _WORD_BATCH = 256
@@ -83,7 +84,7 @@ def topic_word_states(sample: Sequence[Encoded], words: TopicWords) -> tuple[Ten
     return states, torch.cat([document.tokens[mask] for document, mask in masks])
 
 
-@in_fp32
+@full_precision()
 def fit(config: TopClusConfig, sample: Sequence[Encoded], words: TopicWords) -> TopClus:
     """Seed torch's generator first for a repeatable fit."""
     topclus = TopClus(config)

@@ -15,19 +15,16 @@ from torch import Tensor
 
 from dialkpg.errors import InputError
 from dialkpg.files import read_json, write_json
+from dialkpg.hub import BERT_BASE, MINILM
 from dialkpg.networks.bert import Bert
 from dialkpg.networks.packing import Packing
+from dialkpg.networks.precision import full_precision
 from dialkpg.networks.topclus import Documents, TopClus, TopClusConfig
 from dialkpg.sequences import spoken_text
 from dialkpg.tokenizer import Tokenizer
 
-ENCODERS = {
-    "bert": "google-bert/bert-base-uncased",
-    "light": "sentence-transformers/all-MiniLM-L6-v2",
-}
+ENCODERS = {"bert": BERT_BASE, "light": MINILM}
 CHUNK = 256  # documents encoded at a time
-# Mixed precision is for the text encoder. TopClus is small, and runs on the CPU.
-in_fp32 = torch.autocast("cpu", enabled=False)
 
 
 @dataclass(frozen=True)
@@ -61,7 +58,7 @@ def encode(bert: Bert, texts: Sequence[str]) -> list[Encoded]:
     return encoded
 
 
-@in_fp32
+@full_precision()
 def documents(batch: Sequence[Encoded]) -> Documents:
     states = torch.cat([document.states for document in batch]).float()
     return Documents(states, Packing(torch.tensor([len(document.tokens) for document in batch])))
@@ -81,7 +78,7 @@ class TopicModel:
         return hashlib.sha256(self.topclus.topics.detach().numpy().tobytes()).hexdigest()[:16]
 
     @torch.no_grad()
-    @in_fp32
+    @full_precision()
     def label_encoded(self, encoded: Sequence[Encoded]) -> TopicLabels:
         latent = torch.cat(
             [self.topclus.document_latent(documents(c)) for c in chunks(encoded, 16)]

@@ -9,15 +9,9 @@ import numpy as np
 import torch
 from fairseq.data import FairseqDataset
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
-from dialkpg.networks.packing import batches
-from dialkpg.vocabulary import PAD
+from dialkpg.networks.packing import batches, padded
 from fairseq_plugins.data.folder import TOPIC_COLUMNS, Column
-
-
-def _padded(sequences: list[Tensor]) -> Tensor:
-    return pad_sequence(sequences, batch_first=True, padding_value=PAD)
 
 
 class ConversationDataset(FairseqDataset):
@@ -79,13 +73,13 @@ class ConversationDataset(FairseqDataset):
             "nsentences": len(samples),
             "ntokens": sum(map(len, targets or sources)),
             "net_input": {
-                "src_tokens": _padded(sources),
+                "src_tokens": padded(sources),
                 "src_lengths": torch.tensor(list(map(len, sources))),
             },
-            "target": targets and _padded(targets),
+            "target": targets and padded(targets),
         }
         if targets:  # the closing </s> moves to the front
-            batch["net_input"]["prev_output_tokens"] = _padded([t.roll(1) for t in targets])
+            batch["net_input"]["prev_output_tokens"] = padded([t.roll(1) for t in targets])
         for name, values in items.items():
             has_one_shape = name in (*TOPIC_COLUMNS, "constraints")
             batch[name] = torch.stack(values) if has_one_shape else torch.cat(values)

@@ -1,5 +1,5 @@
-"""The tasks `dialkpg` and `tidsum`."""
+"""The tasks `dialkpg`, `tidsum` and `baseline`."""
 
-from fairseq_plugins.tasks import points, summary
+from fairseq_plugins.tasks import baseline, points, summary
 
-__all__ = ["points", "summary"]
+__all__ = ["baseline", "points", "summary"]

@@ -39,6 +39,7 @@ class ConversationTask(FairseqTask):
     name: ClassVar[str]
     method: ClassVar[str]  # the criterion's name, and the first part of the archs'
     search: ClassVar[SearchOptions]
+    generator: ClassVar[type[Any]] = BeamGenerator
 
     @classmethod
     def add_args(cls, parser: argparse.ArgumentParser) -> None:
@@ -58,6 +59,7 @@ class ConversationTask(FairseqTask):
         dictionary = str(self.folder.path / DICTIONARY)
         self._source_dictionary = SourceDictionary.open(dictionary, self.tokenizer)
         self._target_dictionary = TextDictionary.open(dictionary, self.tokenizer)
+        self.is_training = True  # until a checkpoint brings its own state
         self.loaded: list[Description] = []  # of the checkpoints to generate or validate with
         self.run: Description | None = None  # of the model in training
         self._lines_read = 0  # by fairseq-interactive
@@ -84,6 +86,7 @@ class ConversationTask(FairseqTask):
         saved = Description.from_task_state(state_dict, "the checkpoint")
         resuming.check_compatible(saved, self.name, self.tokenizer, "the checkpoint")
         self.loaded.append(saved)
+        self.is_training = False
 
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         with one_line_errors():  # no decorator here: fairseq inspects this signature
@@ -97,21 +100,22 @@ class ConversationTask(FairseqTask):
     def build_network(self, config: BartConfig, pretrained: str) -> Bart:
         """Pretrained weights are read only when no checkpoint is about to replace them."""
         network = build_network(config)
-        if self.loaded:
+        if not self.is_training:
             return network
-        if (
-            self.cfg.best_checkpoint_metric in ROUGE_NAMES
-            and not self.cfg.maximize_best_checkpoint_metric
-        ):
-            raise InputError("higher ROUGE is better: add --maximize-best-checkpoint-metric")
-        if self.precision != "auto" and (self.cfg.amp or self.cfg.fp16):
-            raise InputError("--precision does not go with fairseq's --fp16 or --amp")
+        self.check_training_options()
         topic_model = self.topic_model if getattr(config, "needs_topic_model", False) else None
         data = self.folder.split("train").fingerprint
         self.run = Description(self.name, config, self.tokenizer, topic_model, data, pretrained)
         if not resuming.will_restore(self.cfg, self.run):
             self.start_network(network, pretrained)
         return network
+
+    def check_training_options(self) -> None:
+        cfg = self.cfg
+        if cfg.best_checkpoint_metric in ROUGE_NAMES and not cfg.maximize_best_checkpoint_metric:
+            raise InputError("higher ROUGE is better: add --maximize-best-checkpoint-metric")
+        if self.precision != "auto" and (cfg.amp or cfg.fp16):
+            raise InputError("--precision does not go with fairseq's --fp16 or --amp")
 
     def start_network(self, network: Bart, pretrained: str) -> None:
         if pretrained.lower() != "none":
@@ -127,11 +131,12 @@ class ConversationTask(FairseqTask):
     @one_line_errors()
     def load_dataset(self, split: str, *_args: Any, **_kwargs: Any) -> None:
         # fairseq-train asks for the validation split even when it is told not to validate.
-        if split in self.folder.manifest.splits or not (self.run and self.cfg.disable_validation):
+        is_unused = self.is_training and self.cfg.disable_validation
+        if split in self.folder.manifest.splits or not is_unused:
             self.datasets[split] = ConversationDataset(self.folder.columns(split))
 
     def get_batch_iterator(self, dataset: ConversationDataset, **options: Any) -> Any:
-        if self.cfg.num_shards > 1 and self.loaded and dataset in self.datasets.values():
+        if self.cfg.num_shards > 1 and not self.is_training and dataset in self.datasets.values():
             options |= {"num_shards": self.cfg.num_shards, "shard_id": self.cfg.shard_id}
         return super().get_batch_iterator(dataset, **options)
 
@@ -206,7 +211,7 @@ class ConversationTask(FairseqTask):
         return loss, sample_size, log
 
     def _rouge(self, sample: dict[str, Any], model: Any) -> Iterator[dict[str, float]]:
-        generator = BeamGenerator(replace(self.search, beam=self.cfg.eval_rouge_beam))
+        generator = self.generator(replace(self.search, beam=self.cfg.eval_rouge_beam))
         found = self.inference_step(generator, [model], sample)
         for target, (best, *_) in zip(sample["target"], found, strict=True):
             reference, hypothesis = (

@@ -5,10 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable
 
+from dialkpg.baselines.textrank import top_ranked
 from dialkpg.errors import InputError
 from dialkpg.metrics.rouge import ngram_f1, ngrams
 from dialkpg.metrics.words import stems
 from dialkpg.records import Topic
+
+TEXTRANK_SHARE = 0.3  # of the utterances
 
 
 def origin_all(topic: Topic) -> list[str]:
@@ -21,7 +24,16 @@ def origin_reply(topic: Topic) -> list[str]:
     return [turn.text for turn in topic.turns if turn.text and turn.role == "responder"]
 
 
+def textrank(topic: Topic, share: float = TEXTRANK_SHARE) -> list[str]:
+    return top_ranked(origin_all(topic), share)
+
+
 def oracle(topic: Topic) -> list[str]:
+    utterances = origin_all(topic)
+    return [utterances[i] for i in oracle_choice(topic)]
+
+
+def oracle_choice(topic: Topic) -> list[int]:
     """Greedily add the utterance that most raises ROUGE-1 + ROUGE-2 F1, while one does."""
     if topic.points is None:
         raise InputError(f"{topic.place}: the oracle needs the reference 'points'")
@@ -41,11 +53,12 @@ def oracle(topic: Topic) -> list[str]:
             break
         best = scores[choice]
         taken = [t + c for t, c in zip(taken, left.pop(choice), strict=True)]
-    return [text for i, text in enumerate(utterances) if i not in left]
+    return [i for i in range(len(utterances)) if i not in left]
 
 
 BASELINES: dict[str, Callable[[Topic], list[str]]] = {
     "origin-all": origin_all,
     "origin-reply": origin_reply,
     "oracle": oracle,
+    "textrank": textrank,
 }

@@ -1,0 +1,1 @@
+"""The systems that the MSAM paper compares with."""

@@ -1,0 +1,36 @@
+"""`dialkpg group`."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from collections import Counter
+
+from dialkpg.cli import arguments
+from dialkpg.files import json_line
+from dialkpg.readers import parse_sessions, read_rows
+from dialkpg.readers.conversations import session_rows
+
+
+def _run(args: Namespace) -> None:
+    rows = session_rows(read_rows(args.file))
+    sessions = parse_sessions(rows)
+
+    from dialkpg.grouping.topics import find_topics
+    from dialkpg.sentence_encoder import SentenceEncoder
+
+    topics = find_topics(sessions, SentenceEncoder(args.encoder, args.precision), args.threshold)
+    for row, topic in zip(rows, topics, strict=True):
+        print(json_line(row.fields | {"topic": topic}))
+    sizes = list(Counter(topics).values())
+    print(
+        f"{len(topics):,} sessions in {len(sizes):,} topics, {sizes.count(1):,} of them alone",
+        file=sys.stderr,
+    )
+
+
+def register(commands: arguments.Commands) -> None:
+    parser = arguments.add_command(commands, "group", _run, "topics for sessions that have none")
+    arguments.add_file(parser)
+    arguments.add_grouping(parser)
+    arguments.add_precision(parser)

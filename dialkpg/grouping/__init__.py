@@ -1,0 +1,1 @@
+"""Topics for sessions that have none."""

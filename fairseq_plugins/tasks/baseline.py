@@ -1,0 +1,98 @@
+"""The task `baseline`: BertSum and Transformers' models, on a folder of the task `dialkpg`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import Any
+
+import torch
+from fairseq.models import MODEL_DATACLASS_REGISTRY
+from fairseq.tasks import FairseqTask, register_task
+
+from dialkpg.checkpoints import BASELINE_KEY, FORMAT_VERSION, check_version
+from dialkpg.errors import InputError, one_line_errors
+from dialkpg.networks.weights import read_torch_file
+from dialkpg.search import SearchOptions
+from dialkpg.sequences import target, topic_from_tokens
+from dialkpg.vocabulary import EOS
+from fairseq_plugins import resuming
+from fairseq_plugins.generator import search_options
+from fairseq_plugins.tasks.points import PointsTask
+from fairseq_plugins.tasks.task_options import TaskOptions
+
+_ARCHS = ("bertsum", "transformers")
+
+
+class TextGenerator:
+    """A baseline's points as the folder's tokens. It has no scores, and reports 0."""
+
+    eos = EOS
+
+    def __init__(self, options: SearchOptions) -> None:
+        self.options = options
+
+    def generate(
+        self, models: Sequence[Any], sample: dict[str, Any], **_unused: Any
+    ) -> list[list[dict[str, Any]]]:
+        [model], sources = models, sample["net_input"]["src_tokens"].tolist()
+        topics = [topic_from_tokens(model.tokenizer, source) for source in sources]
+        lists = model.system.points(topics, self.options)
+        return [
+            [
+                {
+                    "tokens": t,
+                    "score": 0.0,
+                    "positional_scores": torch.zeros(len(t)),
+                    "alignment": None,
+                }
+            ]
+            for t in (torch.tensor(target(points, model.tokenizer)) for points in lists)
+        ]
+
+
+@register_task("baseline", dataclass=TaskOptions)
+class BaselineTask(PointsTask):
+    generator = TextGenerator
+    _state: Mapping[str, Any] = {}
+
+    def state_dict(self) -> dict[str, Any]:
+        return {BASELINE_KEY: self._state}
+
+    @one_line_errors()
+    def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
+        if BASELINE_KEY not in state_dict:
+            raise InputError("the checkpoint: was not trained for --task baseline")
+        check_version(state_dict[BASELINE_KEY]["format"], "the checkpoint")
+        self.is_training = False
+
+    def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
+        with one_line_errors():
+            if (arch := getattr(cfg, "_name", None)) not in _ARCHS:
+                raise InputError(f"--task baseline needs --arch {' or '.join(_ARCHS)}")
+            if self.is_training:
+                self.check_training_options()
+                names = [field.name for field in fields(MODEL_DATACLASS_REGISTRY[arch])]
+                self._start({name: getattr(cfg, name) for name in names})
+            return FairseqTask.build_model(self, cfg, from_checkpoint)
+
+    def _start(self, model: dict[str, Any]) -> None:
+        data = self.folder.split("train").fingerprint
+        self._state = {"format": FORMAT_VERSION, "model": model, "data": data}
+        path, fine_tuning = resuming.checkpoint_to_restore(self.cfg)
+        if (
+            path
+            and not fine_tuning
+            and read_torch_file(path).get("task_state") != self.state_dict()
+        ):
+            raise InputError(
+                f"{path}: is from a run with other data or options; use a new --save-dir"
+            )
+
+    @one_line_errors()
+    def build_generator(self, models: Sequence[Any], args: Any, **_unused: Any) -> TextGenerator:
+        options = search_options(args)
+        if not options or options.max_len_a or args.nbest > 1 or len(models) > 1:
+            raise InputError(
+                "a baseline takes one checkpoint, and only --beam, --min-len, --max-len-b, "
+                "--lenpen, --no-repeat-ngram-size and --early-stop"
+            )
+        return TextGenerator(options)
