@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -26,6 +26,15 @@ def dialogues(file: Path) -> list[Session]:
     return parse_sessions(read_rows(str(file)))
 
 
+def opendialkg(corpora: Path, copies: int) -> Path:
+    """The CSV, that many times. Each copy's capitalized words get an ending, and so new topics."""
+    header, body = (corpora / OPENDIALKG).read_text(encoding="utf-8").split("\n", 1)
+    endings = ["", *(f"x{chr(97 + n // 26)}{chr(97 + n % 26)}" for n in range(1, copies))]
+    bodies = (re.sub(r"\b[A-Z][a-z]{3,}", rf"\g<0>{ending}", body) for ending in endings)
+    (WORK / "opendialkg.csv").write_text("\n".join([header, *bodies]), encoding="utf-8")
+    return WORK / "opendialkg.csv"
+
+
 @cache
 def topics(corpora: Path) -> list[Topic]:
     """The training split of the corpus that OpenDialKG gives."""
@@ -34,7 +43,7 @@ def topics(corpora: Path) -> list[Topic]:
 
 
 def topics_of(size: int, corpora: Path) -> list[Topic]:
-    return [replace(t, id=str(n)) for n, t in enumerate(topics(corpora)) if len(t.sessions) == size]
+    return [topic for topic in topics(corpora) if len(topic.sessions) == size]
 
 
 def spread(records: Sequence[Record], batches: int, batch_size: int) -> list[Record]:

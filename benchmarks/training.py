@@ -1,12 +1,13 @@
-"""One epoch of a sample through each trainer: real tokens a second, memory and validation loss."""
+"""Two epochs of a sample through each trainer: real tokens a second, memory and validation loss."""
 
 from __future__ import annotations
 
 import json
 import re
 import shutil
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import astuple, dataclass
+from functools import cached_property
 from pathlib import Path
 
 import torch
@@ -14,15 +15,16 @@ from fairseq.data.iterators import EpochBatchIterator
 
 from benchmarks import inputs
 from benchmarks.processes import PEERS, ROOT, WORK, Run, peers_python, run
+from dialkpg.hub import BART_BASE
 from dialkpg.networks.bart import SHAPES, Bart, BartConfig
 from dialkpg.networks.layers import Dropout
 from dialkpg.networks.pretrained import load_pretrained
 from fairseq_plugins.data.dataset import ConversationDataset
 from fairseq_plugins.data.folder import DICTIONARY, Folder
 
-MODEL = "facebook/bart-base"
+EPOCHS = 2
 BATCH_SIZE = 16
-DROPOUT = 0.1
+DEFAULT_DROPOUT, BARTS_DROPOUT = Dropout(0.1), Dropout(0.1, 0.1, 0.1)
 LEARNING_RATE = 5e-5
 PLAIN_BART = ("--no-topic-prompt", "--no-topic-extractor")
 # What dialkpg.allocator sets from inside, for a process that does not use it
@@ -37,8 +39,8 @@ class Result:
 
     @classmethod
     def of(cls, trained: Run, tokens: int) -> Result:
-        """Timed from the first batch to the last update: loading and validation are left out."""
-        start, end = trained.matching("Start iterating")[0], trained.matching("train_inner")[-1]
+        """The last epoch is timed. Loading, warming up and validation are left out."""
+        start, end = trained.matching("Start iterating")[-1], trained.matching("train_inner")[-1]
         losses = re.findall(r'"valid_nll_loss": "?([\d.]+)', "".join(t for _, t in trained.lines))
         loss = float(losses[-1]) if losses else None
         return cls(tokens / (end[0] - start[0]), trained.peak_gb, loss)
@@ -47,7 +49,14 @@ class Result:
 class Job:
     """A binarized sample, and the settings that every trainer gets."""
 
-    def __init__(self, data: Path, task: str, batch_size: int = BATCH_SIZE) -> None:
+    def __init__(
+        self,
+        data: Path,
+        task: str,
+        batch_size: int = BATCH_SIZE,
+        dropout: Dropout = DEFAULT_DROPOUT,
+    ) -> None:
+        self.dropout = dropout
         self.folder = Folder(data, task)
         self.batch_size = batch_size
         self.tokens = int(self._dataset("train").sizes.sum())
@@ -56,19 +65,24 @@ class Job:
         columns = self.folder.columns(split)
         return ConversationDataset({name: columns[name] for name in ("source", "target")})
 
-    def _batches(self, split: str) -> list[list[list[list[int]]]]:
+    def _epochs(self, split: str, count: int) -> list[list[object]]:
         """Sources and targets, in the batches and the order that `fairseq-train` gives us."""
         data = self._dataset(split)
         sampler = data.batch_by_size(data.ordered_indices(), max_sentences=self.batch_size)
-        epoch = EpochBatchIterator(data, list, sampler, seed=1).next_epoch_itr(shuffle=True)
-        return [[[e["source"].tolist(), e["target"].tolist()] for e in batch] for batch in epoch]
+        epochs = EpochBatchIterator(data, list, sampler, seed=1)
+        return [
+            [[(e["source"].tolist(), e["target"].tolist()) for e in batch] for batch in epoch]
+            for epoch in (epochs.next_epoch_itr(shuffle=True) for _ in range(count))
+        ]
 
     def _flags(self) -> list[object]:
-        updates = -(-self.folder.split("train").examples // self.batch_size)
+        updates = EPOCHS * -(-self.folder.split("train").examples // self.batch_size)
         return [
             *("--optimizer", "adam", "--weight-decay", 0.01, "--clip-norm", 1),
-            *("--lr", LEARNING_RATE, "--lr-scheduler", "polynomial_decay", "--max-epoch", 1),
-            *("--total-num-update", updates, "--dropout", DROPOUT, "--batch-size", self.batch_size),
+            *("--lr", LEARNING_RATE, "--lr-scheduler", "polynomial_decay", "--max-epoch", EPOCHS),
+            *("--dropout", self.dropout.residual, "--attention-dropout", self.dropout.attention),
+            *("--activation-dropout", self.dropout.activation, "--validate-interval", EPOCHS),
+            *("--total-num-update", updates, "--batch-size", self.batch_size),
             *("--no-save", "--save-dir", WORK / "run", "--log-format", "json", "--log-interval", 1),
             *([] if "valid" in self.folder.manifest.splits else ["--disable-validation"]),
         ]
@@ -83,15 +97,16 @@ class Job:
         )
         return Result.of(trained, self.tokens)
 
-    def export(self) -> Path:
+    @cached_property
+    def exported(self) -> Path:
         """The same weights, batches and binarized files, where the peers can read them."""
         out, tokenizer = WORK / "job", self.folder.tokenizer
         out.mkdir(exist_ok=True)
         bart = Bart(BartConfig(tokenizer.vocabulary, SHAPES["base"], Dropout()))
-        load_pretrained(bart, MODEL, tokenizer)
+        load_pretrained(bart, BART_BASE, tokenizer)
         torch.save(bart.embedding.weight.detach(), out / "table.pt")
-        job = {"model": MODEL, "dropout": DROPOUT, "lr": LEARNING_RATE}
-        batches = {split: self._batches(split) for split in ("train", "valid")}
+        job = {"model": BART_BASE, "dropout": astuple(self.dropout), "lr": LEARNING_RATE}
+        batches = {"train": self._epochs("train", EPOCHS), "valid": self._epochs("valid", 1)[0]}
         (out / "job.json").write_text(json.dumps(job | batches))
         for column in ("source", "target"):
             shutil.copy(self.folder.path / DICTIONARY, out / f"dict.{column}.txt")
@@ -99,47 +114,70 @@ class Job:
                 shutil.copy(file, out / file.name.replace(".", ".source-target.", 1))
         return out
 
-    def transformers(self, job: Path, environment: dict[str, str] | None = None) -> Result:
-        trained = run(peers_python(), PEERS / "transformers_train.py", job, environment=environment)
+    def transformers(self, attention: str, environment: dict[str, str] | None = None) -> Result:
+        script = PEERS / "transformers_train.py"
+        trained = run(peers_python(), script, self.exported, attention, environment=environment)
         return Result.of(trained, self.tokens)
 
-    def fairseq(self, job: Path) -> Result:
+    def fairseq(self) -> Result:
         """In fp32, the only precision that fairseq has on a CPU."""
         trained = run(
-            *(peers_python(), PEERS / "fairseq_train.py", job, job, *self._flags()),
+            *(peers_python(), PEERS / "fairseq_train.py", self.exported, self.exported),
             *("--task", "translation", "--arch", "bart_base", "-s", "source", "-t", "target"),
-            *("--attention-dropout", 0, "--disable-validation", "--num-workers", 0),
+            *(*self._flags(), "--disable-validation", "--num-workers", 0),
         )
         return Result.of(trained, self.tokens)
 
 
-def _row(name: str, result: Result, ours: Result) -> list[str]:
-    loss = f"{result.valid_loss:.3f}" if result.valid_loss else ""
-    ratio = f"{ours.speed / result.speed:.2f}"
-    return [name, f"{result.speed:,.0f}", ratio, f"{result.peak_gb:.1f}", loss]
+def _dialogue_job(
+    corpora: Path, corpus: str, batches: int, dropout: Dropout = DEFAULT_DROPOUT
+) -> Job:
+    train, valid = (inputs.dialogues(corpora / file) for file in inputs.DIALOGUE_FILES[corpus])
+    splits = {"train": inputs.spread(train, batches, BATCH_SIZE), "valid": valid[:96]}
+    data = inputs.binarize(corpus, "tidsum", splits, "--topic-encoder", "none")
+    return Job(data, "tidsum", dropout=dropout)
+
+
+def _table(name: str, job: Job, others: Mapping[str, Callable[[], Result]]) -> Iterator[list[str]]:
+    yield [f"{name}, {job.tokens:,} tokens", "Tokens/s", "Ours over it", "Peak GB", "Valid loss"]
+    ours = job.ours(*PLAIN_BART)
+    for label, train in {"dialkpg": lambda: ours, **others}.items():
+        result = train()
+        loss = f"{result.valid_loss:.3f}" if result.valid_loss else ""
+        ratio = f"{ours.speed / result.speed:.2f}"
+        yield [label, f"{result.speed:,.0f}", ratio, f"{result.peak_gb:.1f}", loss]
+
+
+def _transformers(job: Job) -> dict[str, Callable[[], Result]]:
+    return {
+        "Transformers": lambda: job.transformers("sdpa"),
+        "Transformers, tuned": lambda: job.transformers("eager", KEPT_MEMORY),
+    }
 
 
 def against_peers(
-    corpora: Path, corpus: str, batches: int, other_route: Path | None, rows: list[str]
+    corpora: Path, corpus: str, batches: int, other_route: Path | None
 ) -> Iterator[list[str]]:
-    train, valid = (inputs.dialogues(corpora / file) for file in inputs.DIALOGUE_FILES[corpus])
-    splits = {"train": inputs.spread(train, batches, BATCH_SIZE), "valid": valid[:96]}
-    job = Job(inputs.binarize(corpus, "tidsum", splits, "--topic-encoder", "none"), "tidsum")
-    exported = job.export()
-    yield [f"{corpus}, {job.tokens:,} tokens", "Tokens/s", "Ours over it", "Peak GB", "Valid loss"]
-    yield _row("dialkpg", ours := job.ours(*PLAIN_BART), ours)
-    contenders = {
-        "transformers": lambda: job.transformers(exported),
-        "transformers-kept-memory": lambda: job.transformers(exported, KEPT_MEMORY),
-        "fairseq": lambda: job.fairseq(exported),
-        "adapters": lambda: job.ours(*PLAIN_BART, "--lora-rank", 16, "--lr", 5e-4),
+    job = _dialogue_job(corpora, corpus, batches)
+    others = _transformers(job) | {
+        "Transformers, eager attention alone": lambda: job.transformers("eager"),
+        "fairseq's bart_base": job.fairseq,
+        "dialkpg, --lora-rank 16": lambda: job.ours(*PLAIN_BART, "--lora-rank", 16, "--lr", 5e-4),
     }
-    for name in rows:
-        yield _row(name, contenders[name](), ours)
     if other_route:
-        yield _row(
-            "dialkpg, other route", job.ours(*PLAIN_BART, commands=other_route / "bin"), ours
-        )
+        others["dialkpg, other route"] = lambda: job.ours(*PLAIN_BART, commands=other_route / "bin")
+    return _table(corpus, job, others)
+
+
+def against_best_peer(corpora: Path, corpus: str, batches: int) -> Iterator[list[str]]:
+    job = _dialogue_job(corpora, corpus, batches)
+    return _table(corpus, job, _transformers(job))
+
+
+def with_barts_dropout(corpora: Path, batches: int) -> Iterator[list[str]]:
+    """BART's own config drops attention weights and activations too."""
+    job = _dialogue_job(corpora, "samsum", batches, BARTS_DROPOUT)
+    return _table("samsum, all three dropouts", job, _transformers(job))
 
 
 def against_plain_bart(corpora: Path, batches: int) -> Iterator[list[str]]:

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Score fairseq-generate logs or other outputs; for knowledge points, beside the baselines.
+# Where the real files2rouge is installed, it scores them too.
 #   scripts/evaluate.sh {points,summary} REFERENCES OUTPUT...
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
@@ -13,7 +14,12 @@ if [[ $kind == points ]]; then
     dialkpg baseline "$baseline" "$references" | dialkpg score --ref "$references" --hyp -
   done
 fi
+lines=$(mktemp -d)
+trap 'rm -rf "$lines"' EXIT
 for output in "$@"; do
   printf '%-13s ' "$(basename "$output")"
-  dialkpg score --ref "$references" --hyp "$output"
+  dialkpg score --ref "$references" --hyp "$output" --line-files "$lines/files"
+  if command -v files2rouge >/dev/null; then
+    files2rouge "$lines/files/references.txt" "$lines/files/outputs-1.txt"
+  fi
 done

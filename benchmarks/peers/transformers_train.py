@@ -28,28 +28,30 @@ def loss_of(model: torch.nn.Module, batch: list[list[list[int]]]) -> torch.Tenso
         ).loss
 
 
-def main(folder: str) -> None:
+def main(folder: str, attention: str) -> None:
     with open(f"{folder}/job.json") as file:
         job = json.load(file)
     torch.manual_seed(1)
+    rates = zip(("dropout", "attention_dropout", "activation_dropout"), job["dropout"], strict=True)
     model = BartForConditionalGeneration.from_pretrained(
-        job["model"], dropout=job["dropout"], attention_dropout=0.0, activation_dropout=0.0
+        job["model"], attn_implementation=attention, **dict(rates)
     )
     table = torch.load(f"{folder}/table.pt")  # BART's embeddings, and the markers' rows
     model.resize_token_embeddings(len(table), mean_resizing=False).weight.data.copy_(table)
     model.to("cuda" if torch.cuda.is_available() else "cpu").train()
     optimizer = torch.optim.AdamW(model.parameters(), job["lr"], weight_decay=0.01, fused=True)
-    schedule = get_linear_schedule_with_warmup(optimizer, 0, len(job["train"]))
+    schedule = get_linear_schedule_with_warmup(optimizer, 0, sum(map(len, job["train"])))
 
-    print("Start iterating over samples")
-    for batch in job["train"]:
-        loss = loss_of(model, batch)
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
-        optimizer.step()
-        schedule.step()
-        optimizer.zero_grad()
-        print("train_inner", loss.item())
+    for epoch in job["train"]:
+        print("Start iterating over samples")
+        for batch in epoch:
+            loss = loss_of(model, batch)
+            loss.backward()
+            torch.nn.utils.clip_grad_norm_(model.parameters(), 1.0, foreach=True)
+            optimizer.step()
+            schedule.step()
+            optimizer.zero_grad()
+            print("train_inner", loss.item())
 
     model.eval()
     sizes = [sum(len(target) for _, target in batch) for batch in job["valid"]]
@@ -59,4 +61,4 @@ def main(folder: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from dialkpg.corpus.grounded import GroundedSession
 from dialkpg.metrics.words import stems
@@ -12,7 +13,8 @@ from dialkpg.stop_words import STOP_WORDS
 
 _SHINGLE = 3
 _COMMON = 30  # a run of words that more sessions have tells none apart
-_MATCHED_SHARE = 0.2  # of the telling runs in a session's utterances
+_FULL_VOTE = 5  # telling runs
+_MATCHED_SHARE = 0.2  # of the votes
 _LEAD = 1.5  # over the best session on another topic
 _CANDIDATES = 5
 
@@ -27,9 +29,10 @@ def _runs(said: Sequence[str], length: int) -> Iterator[tuple[str, ...]]:
     return zip(*(said[i:] for i in range(length)), strict=False)
 
 
-def _shingles(item: GroundedSession) -> set[int]:
+def _shingles(item: GroundedSession) -> list[set[int]]:
+    """For each utterance."""
     texts = [*(turn.text for turn in item.session.turns), *item.earlier_replies]
-    return {hash(run) for text in texts for run in _runs(stems(text), _SHINGLE)}
+    return [set(map(hash, _runs(stems(text), _SHINGLE))) for text in texts]
 
 
 class Aligner:
@@ -41,7 +44,7 @@ class Aligner:
         self._names: dict[tuple[str, ...], set[str]] = defaultdict(set)
         for item in known:
             if topic := item.session.topic:
-                for shingle in _shingles(item):
+                for shingle in set().union(*_shingles(item)):
                     self._holders[shingle].append(len(self._topics))
                 self._topics.append(topic)
                 if not STOP_WORDS.issuperset(name := tuple(stems(topic.partition(" (")[0]))):
@@ -49,14 +52,20 @@ class Aligner:
         self._lengths = sorted({len(name) for name in self._names})
 
     def _by_utterances(self, item: GroundedSession) -> Match:
-        holders = [self._holders.get(shingle, []) for shingle in _shingles(item)]
-        telling = [found for found in holders if len(found) <= _COMMON]
-        best: dict[str, int] = {}
-        counts = Counter(session for found in telling for session in found)
-        for session in sorted(counts, key=lambda n: (-counts[n], n)):
-            best.setdefault(self._topics[session], counts[session])
+        """Each utterance has one vote, less if it is short, for the sessions with its runs."""
+        votes: dict[int, float] = defaultdict(float)
+        cast = 0.0
+        for shingles in _shingles(item):
+            holders = (self._holders.get(shingle, []) for shingle in shingles)
+            telling = [found for found in holders if len(found) <= _COMMON]
+            cast += min(len(telling) / _FULL_VOTE, 1)
+            for session, count in Counter(chain(*telling)).items():
+                votes[session] += count / max(len(telling), _FULL_VOTE)
+        best: dict[str, float] = {}
+        for session in sorted(votes, key=lambda n: (-votes[n], n)):
+            best.setdefault(self._topics[session], votes[session])
         first, second, *_ = [*best.values(), 0, 0]
-        decided = first >= max(_MATCHED_SHARE * len(telling), _LEAD * second, 2)
+        decided = first >= max(_MATCHED_SHARE * cast, _LEAD * second, 2 / _FULL_VOTE)
         return Match(next(iter(best)) if decided else None, list(best)[:_CANDIDATES])
 
     def _by_topic_words(self, item: GroundedSession) -> list[str]:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import chain
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from itertools import chain, repeat
+from operator import or_
 
 ROUGE_NAMES = ("rouge1", "rouge2", "rougeL", "rougeLsum")
 
@@ -35,31 +37,37 @@ class Subsequences:
         for i, word in enumerate(reference):
             self._places[word] = self._places.get(word, 0) | 1 << i
 
-    def _columns(self, hypothesis: Sequence[str]) -> Iterator[int]:
-        column = self._all
-        yield column
-        for word in hypothesis:
-            if matches := column & self._places.get(word, 0):
-                column = ((column + matches) | (column - matches)) & self._all
-            yield column
+    def _columns(self, matches: Iterable[int]) -> list[int]:
+        """From where each word of a hypothesis stands in the reference."""
+        column = every = self._all
+        return [column] + [
+            column := ((column + rising) | (column - rising)) & every
+            if (rising := column & places)
+            else column
+            for places in matches
+        ]
+
+    def _matches(self, hypothesis: Sequence[str]) -> list[int]:
+        return list(map(self._places.get, hypothesis, repeat(0)))
 
     def f1(self, hypothesis: Sequence[str]) -> float:
         """ROUGE-L."""
-        *_, last = self._columns(hypothesis)
+        last = self._columns(filter(None, self._matches(hypothesis)))[-1]
         return f1(len(self.reference) - last.bit_count(), len(self.reference), len(hypothesis))
 
-    def positions(self, hypothesis: Sequence[str]) -> Iterator[int]:
-        """Where one longest subsequence lies in the reference; ties break as in rouge-score."""
-        columns = list(self._columns(hypothesis))
-        i, j = len(self.reference), len(hypothesis)
-        while i and j:
-            if self.reference[i - 1] == hypothesis[j - 1]:
-                i, j = i - 1, j - 1
-                yield i
-            elif columns[j] >> (i - 1) & 1:
-                i -= 1
-            else:
-                j -= 1
+    def positions(self, hypothesis: Sequence[str]) -> int:
+        """The bits of one longest subsequence in the reference; ties break as in rouge-score."""
+        if self._places.keys().isdisjoint(hypothesis):
+            return 0
+        matches, found, rows = self._matches(hypothesis), 0, self._all
+        for places, column in zip(matches[::-1], self._columns(matches)[::-1], strict=False):
+            # Go up to the first row that matches or at which the value falls, and then left.
+            if not (stops := (places | ~column) & rows):
+                break
+            row = 1 << (stops.bit_length() - 1)
+            found |= row & places
+            rows = row - 1 if row & places else 2 * row - 1
+        return found
 
 
 def summary_level_f1(
@@ -68,8 +76,8 @@ def summary_level_f1(
     """ROUGE-L of each reference line against the union of its matches in all hypothesis lines."""
     matched: Counter[str] = Counter()
     for line in reference:
-        union = set(chain.from_iterable(map(Subsequences(line).positions, hypothesis)))
-        matched.update(line[i] for i in union)
+        union = reduce(or_, map(Subsequences(line).positions, hypothesis), 0)
+        matched.update(word for i, word in enumerate(line) if union >> i & 1)
     available = Counter(chain.from_iterable(hypothesis))
     sizes = (matched & available).total(), sum(map(len, reference)), available.total()
     return f1(*(size**exponent for size in sizes))

@@ -50,7 +50,7 @@ def sentences(text: Text) -> Text:
 class Variant:
     signature: str
     words: Callable[[Text], Lines]
-    own_lines: Callable[[Text], Text]  # those of the tool's ROUGE-L
+    own_lines: Callable[[Text], Text] | None = None  # those of the tool's ROUGE-L, if not one
     exponent: float = 1.0  # on ROUGE-L's precision and recall
 
     def __call__(self, reference: Text, hypothesis: Text, points: bool) -> dict[str, float]:
@@ -59,7 +59,9 @@ class Variant:
             self.words(text if points else sentences(text)) for text in (reference, hypothesis)
         ]
         wanted, found = (list(chain(*text)) for text in lines)
-        own = [self.words(self.own_lines(text)) for text in (reference, hypothesis)]
+        own = [[wanted], [found]]
+        if self.own_lines:
+            own = [self.words(self.own_lines(text)) for text in (reference, hypothesis)]
         return {
             "rouge1": ngram_f1(ngrams(wanted, 1), ngrams(found, 1)),
             "rouge2": ngram_f1(ngrams(wanted, 2), ngrams(found, 2)),
@@ -68,17 +70,12 @@ class Variant:
         }
 
 
-def _one_line(text: Text) -> Text:
-    return [" ".join(text)]
-
-
 VARIANTS = {
-    "rouge-score": Variant("rouge-score|stem:porter", _rouge_score_words, _one_line),
+    "rouge-score": Variant("rouge-score|stem:porter", _rouge_score_words),
     "py-rouge": Variant(
         "py-rouge|stem:wordnet+porter|words:100|rougeL:INFLATED-by-exponent-1/1.2",
         _py_rouge_words,
-        _one_line,
-        1 / 1.2,
+        exponent=1 / 1.2,
     ),
     "files2rouge": Variant(
         "files2rouge|stem:rouge-1.5.5",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 import regex
@@ -16,10 +17,11 @@ _WORD = regex.compile(
     rf"|(?:[\p{{L}}--[\p{{Latin}}\p{{Common}}{UNSPACED_SCRIPTS}]]\p{{M}}*)+",
     regex.VERSION1,
 )
+_ASCII_WORD = re.compile("[a-z0-9]+")  # the same for ASCII text, and faster
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(text.lower())
+    return (_ASCII_WORD if text.isascii() else _WORD).findall(text.lower())
 
 
 def word_spans(text: str) -> Iterator[tuple[str, int, int]]:

@@ -1,0 +1,50 @@
+"""`python -m benchmarks CORPORA [JOB...]` prints a Markdown table for each job."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from benchmarks import text, topics, training
+from benchmarks.processes import WORK
+from dialkpg.tables import markdown
+
+JOBS: dict[str, Callable[[argparse.Namespace], Iterator[list[str]]]] = {
+    "samsum": lambda a: training.against_peers(a.corpora, "samsum", a.batches, a.other_route),
+    "dropout": lambda a: training.with_barts_dropout(a.corpora, a.batches),
+    "dialogsum": lambda a: training.against_best_peer(a.corpora, "dialogsum", a.batches),
+    "methods": lambda a: training.against_plain_bart(a.corpora, a.batches),
+    "rouge": lambda a: text.against_rouge_score(a.corpora),
+    "scaling": lambda a: text.scaling(a.corpora),
+    "grouping": lambda a: topics.grouping(a.corpora, a.copies),
+    "alignment": lambda a: topics.alignment(a.corpora),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("corpora", type=Path, help="has opendialkg/, samsum/ and dialogsum/")
+    parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"default: {' '.join(JOBS)}")
+    parser.add_argument("--batches", type=int, default=8, help="in a training sample (default: 8)")
+    parser.add_argument(
+        "--copies", type=int, default=21, help="of the corpus to group (default: 21)"
+    )
+    parser.add_argument(
+        "--other-route", type=Path, metavar="ENV", help="time dialkpg in this environment too"
+    )
+    args = parser.parse_args()
+    if unknown := set(args.jobs) - set(JOBS):
+        parser.error(f"no job is called '{unknown.pop()}'")
+    WORK.mkdir(parents=True, exist_ok=True)
+    for job in args.jobs or JOBS:
+        rows = []
+        for row in JOBS[job](args):
+            print(*row, sep="\t", file=sys.stderr)
+            rows.append(row)
+        print(markdown(rows), end="\n\n", flush=True)
+
+
+if __name__ == "__main__":
+    main()
