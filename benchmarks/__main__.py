@@ -19,6 +19,7 @@ JOBS: dict[str, Callable[[argparse.Namespace], Iterator[list[str]]]] = {
     "rouge": lambda a: text.against_rouge_score(a.corpora),
     "scaling": lambda a: text.scaling(a.corpora),
     "grouping": lambda a: topics.grouping(a.corpora, a.copies),
+    "points": lambda a: topics.points_scaling(a.corpora),
     "alignment": lambda a: topics.alignment(a.corpora),
 }
 

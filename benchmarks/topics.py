@@ -1,4 +1,4 @@
-"""How well grouping and alignment recover OpenDialKG's hidden topics."""
+"""OpenDialKG with its topics hidden: how well they are recovered, and at what cost."""
 
 from __future__ import annotations
 
@@ -95,3 +95,17 @@ def alignment(corpora: Path) -> Iterator[list[str]]:
             topic = aligner(GroundedSession(Session("", turns), ())).topic
             outcomes["right" if topic == item.session.topic else "wrong" if topic else "left"] += 1
         yield [name, *(f"{outcomes[kind] / len(known):.1%}" for kind in ("right", "wrong", "left"))]
+
+
+def points_scaling(corpora: Path) -> Iterator[list[str]]:
+    """`dialkpg points --model extractive`, whole process, on 480 sessions and on 4,800."""
+    sessions = [item.session for item in _grounded(corpora / inputs.OPENDIALKG)]
+    yield ["Sessions", "480, s", "4,800, s", "Ratio", "Peak GB"]
+    for name, topic in (("Without topics", None), ("All on one topic", "Films")):
+        files = (
+            inputs.write_records("points", [replace(s, topic=topic) for s in sessions[:count]])
+            for count in (480, 4800)
+        )
+        small, large = (run("dialkpg", "points", file) for file in files)
+        times = (f"{t:.1f}" for t in (small.seconds, large.seconds, large.seconds / small.seconds))
+        yield [name, *times, f"{small.peak_gb:.1f}, {large.peak_gb:.1f}"]

@@ -5,21 +5,38 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from dialkpg.errors import InputError
+from dialkpg.hub import MINILM
 
 if TYPE_CHECKING:
     from pathlib import Path
 
-    from dialkpg.inference import Model
+    from dialkpg.model import Model
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "__version__", "load"]
+__all__ = ["EXTRACTIVE", "InputError", "__version__", "load"]
+
+EXTRACTIVE = "extractive"
 
 
-def load(name_or_path: str | Path, precision: str = "auto", device: str | None = None) -> Model:
-    """A trained model, from a `fairseq-train` checkpoint. fairseq itself is not needed.
+def load(
+    name_or_path: str | Path = EXTRACTIVE,
+    precision: str = "auto",
+    device: str | None = None,
+    encoder: str = MINILM,
+) -> Model:
+    """A `fairseq-train` checkpoint, or `extractive`, which needs none. Neither needs fairseq.
 
     `precision` is `auto`, `fp32` or `bf16`. Without a `device`, CUDA is used where there is one.
+    `encoder` is the sentence encoder that groups sessions and merges duplicates.
     """
-    from dialkpg.inference import Model  # here, so that importing dialkpg does not import torch
+    # Here, so that importing dialkpg does not import torch
+    from dialkpg.inference import Generator
+    from dialkpg.model import Model
+    from dialkpg.networks.precision import PRECISIONS
+    from dialkpg.sentence_encoder import SentenceEncoder
 
-    return Model.load(name_or_path, precision, device)
+    if precision not in PRECISIONS:
+        raise InputError(f"precision '{precision}' is not one of {', '.join(PRECISIONS)}")
+    is_trained = name_or_path != EXTRACTIVE
+    generator = Generator.load(name_or_path, precision, device) if is_trained else None
+    return Model(generator, SentenceEncoder(encoder, precision, device))

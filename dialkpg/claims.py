@@ -28,6 +28,7 @@ _NEGATION = regex.compile(
     r"\b(?:no|not|never|none|nobody|nothing|neither|cannot|without|non)\b|n['’]t\b"
 )
 _WONT = regex.compile(r"\b[Ww]on['’]t\b")
+_SENTENCE_START = regex.compile(r"(?<=[\p{Ll}\d]{3}\.|\?) (?=\p{Lu})")
 _CAPITALS = regex.compile(r"\b\p{Lu}[\w'’.&–-]*(?: \p{Lu}[\w'’.&–-]*)*")
 
 
@@ -67,11 +68,14 @@ class Claim:
 
     @classmethod
     def of(cls, text: str) -> Claim:
-        runs = list(_CAPITALS.finditer(text))
-        names = (telling_stems(m[0]) for m in runs if m.start() or len(words(m[0])) > 1)
-        capitalized = [stem for m in runs for stem in stems(plain(m[0])) if len(stem) > 1]
-        if runs and not runs[0].start() and capitalized and capitalized[0] in _stop_stems():
-            del capitalized[0]
+        names, capitalized = [], list[str]()
+        for sentence in _SENTENCE_START.split(text):
+            for run in _CAPITALS.finditer(sentence):
+                said = [stem for stem in stems(plain(run[0])) if len(stem) > 1]
+                is_ordinary = not run.start() and bool(said) and said[0] in _stop_stems()
+                capitalized += said[is_ordinary:]
+                if run.start() or len(words(run[0])) > 1:
+                    names.append(telling_stems(run[0]))
         return cls(
             text,
             frozenset(stems(plain(text))),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
     from dialkpg.sentence_encoder import SentenceEncoder
 
+_CANDIDATES = 50  # that a claim is compared with
 _OVERLAP = 0.6  # Dice's, of telling words
 _SENTENCES_ALIKE = 0.7
 _WORDS_ALIKE = 0.78  # above "cats" and "dogs" or "red" and "blue"; below "big" and "large"
@@ -47,7 +49,7 @@ def _names_differ(a: Claim, b: Claim) -> bool:
     return not (b.stems.issuperset(a.capitalized) and a.stems.issuperset(b.capitalized))
 
 
-def _are_opposite(a: Claim, b: Claim) -> bool:
+def are_opposite(a: Claim, b: Claim) -> bool:
     only_a, only_b = a.stems - b.stems, b.stems - a.stems
     return any(pair & only_a and pair & only_b for pair in _opposites())
 
@@ -59,7 +61,7 @@ def differ_in_detail(a: Claim, b: Claim) -> bool:
         a.negated != b.negated
         or set(a.numbers) != set(b.numbers)
         or _names_differ(a, b)
-        or _are_opposite(a, b)
+        or are_opposite(a, b)
         or (swapped and sorted(_particulars(a)) == sorted(_particulars(b)))
     )
 
@@ -69,6 +71,49 @@ def _own_words(claim: Claim, other: Claim) -> list[str]:
     shared = other.stems | _light()
     said = (word for word in words(plain(claim.text)) if not numbers(word))
     return [word for word in said if not shared.issuperset(telling_stems(word))]
+
+
+class _Index:
+    """Finds the claims that share most words with another, so that not all pairs are compared."""
+
+    def __init__(self) -> None:
+        self._holders: dict[str, list[int]] = defaultdict(list)
+
+    def add(self, number: int, claim: Claim) -> None:
+        for stem in claim.content:
+            self._holders[stem].append(number)
+
+    def near(self, claim: Claim) -> list[int]:
+        lists = sorted((self._holders.get(stem, []) for stem in sorted(claim.content)), key=len)
+        shared: dict[int, float] = defaultdict(float)
+        for holders in lists:
+            for number in holders[:_CANDIDATES]:
+                shared[number] += 1 / len(holders)  # a rare word tells more
+        return sorted(sorted(shared, key=lambda number: -shared[number])[:_CANDIDATES])
+
+
+def _contradict(a: Claim, b: Claim) -> bool:
+    """The same subject matter, with one number, the negation or an opposite word changed."""
+    own_numbers = len(set(a.numbers) - set(b.numbers)), len(set(b.numbers) - set(a.numbers))
+    if own_numbers not in ((0, 0), (1, 1)) or _names_differ(a, b):
+        return False
+    opposed = are_opposite(a, b)
+    if own_numbers[0] + (a.negated != b.negated) + opposed != 1:
+        return False
+    ours, theirs = ({s for s in claim.content - _light() if not numbers(s)} for claim in (a, b))
+    fewer, more = sorted([len(ours - theirs), len(theirs - ours)])
+    return bool(ours & theirs) and fewer <= opposed and more <= min(len(ours & theirs), 2)
+
+
+def conflicts(claims: Sequence[Claim]) -> tuple[tuple[int, ...], ...]:
+    """For each claim, the others that contradict it."""
+    index, found = _Index(), [list[int]() for _ in claims]
+    for i, claim in enumerate(claims):
+        for other in (n for n in index.near(claim) if _contradict(claims[n], claim)):
+            found[i].append(other)
+            found[other].append(i)
+        index.add(i, claim)
+    return tuple(map(tuple, found))
 
 
 class Matcher:
@@ -99,13 +144,18 @@ class Matcher:
 
     def groups(self, claims: Sequence[Claim]) -> list[list[int]]:
         """The claims' indices, gathered with the first that states the same fact."""
-        groups: list[list[int]] = []
+        groups: dict[int, list[int]] = {}
+        firsts: dict[str, int] = {}
+        indexes: dict[object, _Index] = defaultdict(_Index)
         for i, claim in enumerate(claims):
-            if group := next((g for g in groups if self.same(claims[g[0]], claim)), None):
-                group.append(i)
-            else:
-                groups.append([i])
-        return groups
+            if (text := claim.text.casefold().rstrip(".")) not in firsts:
+                index = indexes[frozenset(claim.numbers), claim.negated]
+                same = (n for n in index.near(claim) if self.same(claims[n], claim))
+                firsts[text] = next(same, i)
+                if firsts[text] == i:
+                    index.add(i, claim)
+            groups.setdefault(firsts[text], []).append(i)
+        return list(groups.values())
 
     def merge(self, points: Sequence[str]) -> list[str]:
         """Each fact once, in its fullest wording."""

@@ -11,6 +11,10 @@ class InputError(ValueError):
     """Something that the user gave is wrong. The message names the place and the cause."""
 
 
+def note(message: str) -> None:
+    print(f"dialkpg: {message}", file=sys.stderr)
+
+
 @contextmanager
 def one_line_errors() -> Iterator[None]:
     """Turn bad input and unusable files into one line on standard error and exit status 2."""
@@ -21,5 +25,5 @@ def one_line_errors() -> Iterator[None]:
     except (InputError, OSError) as error:
         file = getattr(error, "filename", None)
         message = f"{file}: {error.strerror}" if isinstance(error, OSError) and file else error
-        print(f"dialkpg: error: {message}", file=sys.stderr)
+        note(f"error: {message}")
         raise SystemExit(2) from None

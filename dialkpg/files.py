@@ -34,6 +34,16 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path}: damaged ({error})") from None
 
 
+def replace_file(path: Path, text: str) -> None:
+    """An earlier file stays whole until the new one is."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        partial.write_text(text, encoding="utf-8")
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
 @contextmanager
 def new_folder(path: Path, signature: str, own_names: str) -> Iterator[Path]:
     """A scratch folder that becomes `path` once the block has succeeded.

@@ -3,13 +3,19 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
-from dialkpg.errors import InputError
+from dialkpg.errors import InputError, note
 
 BART_BASE = "facebook/bart-base"
 BERT_BASE = "google-bert/bert-base-uncased"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+
+
+@cache
+def _announce(model: str) -> None:
+    note(f"downloading {model} from Hugging Face, once; none of your text is sent")
 
 
 def model_file(model: str, *names: str) -> Path:
@@ -27,6 +33,7 @@ def model_file(model: str, *names: str) -> Path:
         for name in names:
             if isinstance(cached := try_to_load_from_cache(model, name), str):
                 return Path(cached)
+        _announce(model)
         for name in names[:-1]:
             with suppress(EntryNotFoundError):
                 return Path(hf_hub_download(model, name))

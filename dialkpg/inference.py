@@ -1,56 +1,43 @@
-"""A trained model, from conversations to knowledge points or summaries."""
+"""A trained network's own output for topics and dialogues."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
-from tqdm import tqdm
+from torch import Tensor
 
 from dialkpg.checkpoints import Description, build_network, read_checkpoint
 from dialkpg.errors import InputError
 from dialkpg.networks.bart import Bart
-from dialkpg.networks.packing import batches, padded
-from dialkpg.networks.precision import PRECISIONS, autocast, default_device
+from dialkpg.networks.msam import Msam
+from dialkpg.networks.packing import padded
+from dialkpg.networks.precision import autocast, default_device
 from dialkpg.networks.tidsum import Tidsum
-from dialkpg.readers import Row, parse_sessions, parse_topics
-from dialkpg.records import Points, Session, Summary, Topic
-from dialkpg.search import POINTS_SEARCH, SUMMARY_SEARCH, SearchOptions, beam_search
+from dialkpg.records import Session, Topic
+from dialkpg.runs import batches
+from dialkpg.search import SearchOptions, beam_search
 from dialkpg.sequences import dialogue_source, topic_source
 from dialkpg.vocabulary import PAD
 
-# A record, its JSON form, or a dialogue as "Name: text" lines
-Conversation = Topic | Session | Mapping[str, Any] | str
-
 _BATCH_TOKENS = 6000
 _BATCH_EXAMPLES = 48
-_METHODS = {"dialkpg": "points", "tidsum": "summarize"}
+_COMMANDS = {"dialkpg": "points", "tidsum": "summarize"}
+
+Span = tuple[int, int, float]  # a range of a turn's characters, and its weight
 
 
-def _rows(conversations: Conversation | Iterable[Conversation]) -> list[Row]:
-    if isinstance(conversations, Topic | Session | Mapping | str):
-        conversations = [conversations]
-    rows = []
-    for n, item in enumerate(conversations, 1):
-        fields = item.to_json() if isinstance(item, Topic | Session) else item
-        rows.append(Row({"dialogue": item} if isinstance(item, str) else fields, f"record {n}"))
-    return rows
-
-
-class Model:
-    """Made by `dialkpg.load`. An MSAM model has `points`; a TIDSum model has `summarize`."""
-
+class Generator:
     def __init__(self, description: Description, network: Bart, precision: str) -> None:
-        if precision not in PRECISIONS:
-            raise InputError(f"precision '{precision}' is not one of {', '.join(PRECISIONS)}")
         self.description = description
         self.network = network.eval()
         self.precision = precision
+        self._tokenizer = description.tokenizer
+        self._device = network.embedding.weight.device
 
     @classmethod
-    def load(cls, path: str | Path, precision: str, device: str | None) -> Model:
+    def load(cls, path: str | Path, precision: str, device: str | None) -> Generator:
         description, weights = read_checkpoint(path)
         with torch.device("meta"):
             network = build_network(description.config)
@@ -61,69 +48,76 @@ class Model:
         )
         return cls(description, network.float(), precision)
 
-    def points(
-        self,
-        conversations: Conversation | Iterable[Conversation],
-        search: SearchOptions = POINTS_SEARCH,
-    ) -> list[Points]:
-        """Each topic's knowledge points, in input order. Sessions are gathered by `topic`."""
-        self._require("points")
-        topics, tokenizer = parse_topics(_rows(conversations)), self.description.tokenizer
+    def require(self, command: str) -> None:
+        if (own := _COMMANDS[self.description.task]) != command:
+            raise InputError(f"this model was trained for '{own}', not for '{command}'")
+
+    def points(self, topics: Sequence[Topic], search: SearchOptions) -> list[list[str]]:
+        self.require("points")
         sources = [
-            topic_source(topic, tokenizer).tokens if any(t.text for t in topic.turns) else []
+            topic_source(topic, self._tokenizer).tokens if any(t.text for t in topic.turns) else []
             for topic in topics
         ]
-        lists = (tokenizer.decode_parts(ids, "point") for ids in self._generate(sources, search))
-        return [
-            Points(topic.id, topic.topic, tuple(dict.fromkeys(points)))
-            for topic, points in zip(topics, lists, strict=True)
-        ]
+        return [self._tokenizer.decode_parts(ids, "point") for ids in self._best(sources, search)]
 
-    def summarize(
-        self,
-        conversations: Conversation | Iterable[Conversation],
-        search: SearchOptions = SUMMARY_SEARCH,
-    ) -> list[Summary]:
-        """Each conversation's summary, in input order."""
-        self._require("summarize")
-        sessions, tokenizer = parse_sessions(_rows(conversations)), self.description.tokenizer
-        sources = [
-            dialogue_source(session, tokenizer) if any(t.text for t in session.turns) else []
-            for session in sessions
-        ]
-        texts = map(tokenizer.decode, self._generate(sources, search))
-        return [Summary(session.id, text) for session, text in zip(sessions, texts, strict=True)]
+    def summaries(self, sessions: Sequence[Session], search: SearchOptions) -> list[str]:
+        self.require("summarize")
+        sources = [dialogue_source(session, self._tokenizer) for session in sessions]
+        return list(map(self._tokenizer.decode, self._best(sources, search)))
 
-    def _require(self, method: str) -> None:
-        if (own := _METHODS[self.description.task]) != method:
-            raise InputError(f"this model was trained for '{own}', not for '{method}'")
-
-    def _generate(self, sources: Sequence[list[int]], search: SearchOptions) -> list[list[int]]:
-        """The best hypothesis for each source. Where nothing was said, nothing is made up."""
+    def _batches(self, sources: Sequence[list[int]]) -> Iterator[tuple[list[int], Tensor]]:
+        """Of like lengths. Where nothing was said, nothing is made up."""
         sizes = list(map(len, sources))
         order = sorted(filter(sizes.__getitem__, range(len(sizes))), key=sizes.__getitem__)
+        for batch in batches(order, sizes, _BATCH_TOKENS, _BATCH_EXAMPLES):
+            yield batch, padded(sources[i] for i in batch).to(self._device)
+
+    @torch.no_grad()
+    def _best(self, sources: Sequence[list[int]], search: SearchOptions) -> list[list[int]]:
+        network, topic_model = self.network, self.description.topic_model
         outputs: list[list[int]] = [[] for _ in sources]
-        with tqdm(
-            total=len(order), unit=" records", disable=None, delay=2, leave=False
-        ) as progress:
-            for batch in batches(order, sizes, _BATCH_TOKENS, _BATCH_EXAMPLES):
-                for i, ids in zip(
-                    batch, self._search([sources[i] for i in batch], search), strict=True
-                ):
-                    outputs[i] = ids
-                progress.update(len(batch))
+        with autocast(self.precision, self._device):
+            for batch, source in self._batches(sources):
+                if isinstance(network, Tidsum) and topic_model and network.config.prompt:
+                    latent = topic_model.label_sources(source, self._tokenizer).latent
+                    memory = network.encode(source, latent)
+                else:
+                    memory = network.encode(source)
+                found = beam_search(network, memory, (source != PAD).sum(1), search)
+                for i, (best, *_) in zip(batch, found, strict=True):
+                    outputs[i] = best.tokens.tolist()
         return outputs
 
     @torch.no_grad()
-    def _search(self, sources: Sequence[list[int]], search: SearchOptions) -> list[list[int]]:
-        network, topic_model = self.network, self.description.topic_model
-        device = network.embedding.weight.device
-        source = padded(sources).to(device)
-        with autocast(self.precision, device):
-            if isinstance(network, Tidsum) and topic_model and network.config.prompt:
-                labels = topic_model.label_sources(source, self.description.tokenizer)
-                memory = network.encode(source, labels.latent)
-            else:
-                memory = network.encode(source)
-            found = beam_search(network, memory, (source != PAD).sum(1), search)
-        return [hypotheses[0].tokens.tolist() for hypotheses in found]
+    def salience(self, sessions: Sequence[Session]) -> list[list[list[Span]]] | None:
+        """By session and turn, each token's chance of being salient; None without that head."""
+        if not (isinstance(self.network, Msam) and "token" in self.network.levels):
+            return None
+        sources = [topic_source(Topic("", None, (s,)), self._tokenizer) for s in sessions]
+        result: list[list[list[Span]]] = [[] for _ in sessions]
+        with autocast(self.precision, self._device):
+            for batch, source in self._batches([source.tokens for source in sources]):
+                prediction = self.network.encode(source).predictions["token"]
+                rows = prediction.packing.pad(prediction.logits.float().softmax(-1)[:, 1]).tolist()
+                for i, chances in zip(batch, rows, strict=True):
+                    result[i] = [
+                        [(*span, chances[n]) for n, span in enumerate(spans, first)]
+                        for first, spans in sources[i].turns
+                    ]
+        return result
+
+    @torch.no_grad()
+    def topic_mixes(self, sessions: Sequence[Session]) -> list[dict[str, float]] | None:
+        """Each dialogue's share of each topic, by its top words; None without a topic model."""
+        if not (topic_model := self.description.topic_model):
+            return None
+        names = [f"{n}: {', '.join(words[:4])}" for n, words in enumerate(topic_model.words, 1)]
+        mixes: list[dict[str, float]] = [{} for _ in sessions]
+        with autocast(self.precision, self._device):
+            for batch, source in self._batches(
+                [dialogue_source(s, self._tokenizer) for s in sessions]
+            ):
+                shares = topic_model.label_sources(source, self._tokenizer).distribution.tolist()
+                for i, row in zip(batch, shares, strict=True):
+                    mixes[i] = dict(zip(names, row, strict=True))
+        return mixes

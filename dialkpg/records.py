@@ -14,10 +14,12 @@ class Turn:
     text: str
     role: Role
     knowledge: tuple[str, ...] = ()
+    date: str | None = None  # as the input gave it
 
     def to_json(self) -> dict[str, Any]:
+        optional = {"knowledge": list(self.knowledge), "date": self.date}
         record = {"speaker": self.speaker, "role": self.role, "text": self.text}
-        return {**record, "knowledge": list(self.knowledge)} if self.knowledge else record
+        return record | {name: value for name, value in optional.items() if value}
 
 
 @dataclass(frozen=True)
@@ -60,15 +62,51 @@ class Topic:
 
 
 @dataclass(frozen=True)
+class Evidence:
+    """An utterance that supports a point."""
+
+    session: str  # its id
+    turn: int  # counted from 0
+    quote: str
+    role: Role
+    date: str | None = None
+    index: int = 0  # the session's place in its topic, since ids may repeat
+
+    def to_json(self) -> dict[str, Any]:
+        record = {"session": self.session, "turn": self.turn, "quote": self.quote}
+        return record | {"role": self.role} | ({"date": self.date} if self.date else {})
+
+
+@dataclass(frozen=True)
 class Points:
-    """A system's knowledge points for one topic."""
+    """A system's knowledge points for one topic. Checked ones have an entry each in the rest."""
 
     id: str
     topic: str | None
     points: tuple[str, ...]
+    evidence: tuple[tuple[Evidence, ...], ...] | None = None
+    conflicts: tuple[tuple[int, ...], ...] = ()  # the points that each contradicts, by index
 
-    def __str__(self) -> str:
-        return "\n".join([f"# {self.topic or self.id}", *(f"- {p}" for p in self.points), ""])
+    @property
+    def support(self) -> list[int]:
+        """How many sessions support each point."""
+        return [len({item.index for item in found}) for found in self.evidence or ()]
+
+    @property
+    def seeker_only(self) -> list[bool]:
+        """Whether no responder said it."""
+        return [all(item.role == "seeker" for item in found) for found in self.evidence or ()]
+
+    def to_json(self) -> dict[str, Any]:
+        record: dict[str, Any] = {"id": self.id, "topic": self.topic, "points": list(self.points)}
+        if self.evidence is None:
+            return record
+        return record | {
+            "evidence": [[item.to_json() for item in found] for found in self.evidence],
+            "support": self.support,
+            "conflicts": list(map(list, self.conflicts)),
+            "seeker_only": self.seeker_only,
+        }
 
 
 @dataclass(frozen=True)
@@ -78,5 +116,5 @@ class Summary:
     id: str
     summary: str
 
-    def __str__(self) -> str:
-        return f"# {self.id}\n{self.summary}\n"
+    def to_json(self) -> dict[str, Any]:
+        return {"id": self.id, "summary": self.summary}

@@ -20,9 +20,11 @@ _CHUNK = 512  # texts whose token states are in memory at a time
 class SentenceEncoder:
     """The mean of a BERT's token states, which is how Sentence-Transformers pools MiniLM's."""
 
-    def __init__(self, name: str = MINILM, precision: str = "auto") -> None:
+    def __init__(
+        self, name: str = MINILM, precision: str = "auto", device: str | None = None
+    ) -> None:
         self.name = name
-        self._device = default_device()
+        self._device = torch.device(device or default_device())
         self._precision = precision
 
     @cached_property

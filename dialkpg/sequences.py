@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from dialkpg.readers.conversations import split_dialogue
+from dialkpg.readers.transcripts import split_dialogue
 from dialkpg.records import Role, Session, Topic, Turn
 from dialkpg.tokenizer import Tokenizer
 from dialkpg.vocabulary import BOS, EOS

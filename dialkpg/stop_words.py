@@ -27,6 +27,6 @@ _COURTESIES = """
 good great nice fine cool awesome perfect morning afternoon evening day night today welcome help
 helping helpful assist assistance support contacting calling reaching chat chatting team service
 customer name speaking question questions quick problem need want like hope glad happy pleasure
-goodbye cheers appreciate see take care enjoy got know let
+goodbye cheers appreciate see take care enjoy got know let brings
 """
 COURTESY_WORDS = frozenset(_COURTESIES.split())

@@ -23,6 +23,8 @@ keep_freed_memory()
 # fairseq logs a hint about tensorboardX as it loads, which would precede every error line.
 logging.getLogger("fairseq.tasks.text_to_speech").setLevel(logging.WARNING)
 import_module("fairseq")
+for _client in ("httpx", "httpx2"):  # fairseq's log level would list each request of a download
+    logging.getLogger(_client).setLevel(logging.WARNING)
 
 # Checkpoints hold one such object, which torch's weights-only loading refuses unless told.
 torch.serialization.add_safe_globals([argparse.Namespace])

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from dialkpg.cli.arguments import add_precision, add_responder, positive
+from dialkpg.cli.arguments import add_columns, add_precision, add_responder, positive
 from dialkpg.corpus.splits import SPLITS
 from dialkpg.errors import InputError, one_line_errors
 from dialkpg.files import new_folder
@@ -46,7 +46,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--task", required=True, choices=_LABEL_OPTIONS)
     for split in SPLITS:
-        parser.add_argument(f"--{split}", metavar="FILE", help="JSON, JSON Lines or CSV")
+        parser.add_argument(f"--{split}", metavar="FILE", help="in any format that dialkpg reads")
     parser.add_argument("--destdir", required=True, type=Path, metavar="DIR")
     parser.add_argument(
         "--reuse",
@@ -105,6 +105,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     topics.add_argument("--seed", type=int, help="default: 1")
     add_precision(parser)
+    add_columns(parser)
     return parser
 
 
@@ -180,7 +181,9 @@ def _binarize_sessions(
 def main(argv: Sequence[str] | None = None) -> None:
     args = _parser().parse_args(argv)
     _settle_options(args)
-    rows = {name: read_rows(file) for name in SPLITS if (file := getattr(args, name))}
+    rows = {
+        name: read_rows(file, dict(args.column)) for name in SPLITS if (file := getattr(args, name))
+    }
     if not rows:
         raise InputError("give at least one of --train, --valid and --test")
     for split in SPLITS:

@@ -117,14 +117,14 @@ def test_every_interface_gives_the_same_points(points_data, points_model, tmp_pa
     assert lines(interactive(points_data, points_model, tmp_path / "typed", *full), "D") == expected
 
     lists = [tuple(dict.fromkeys(split_points(line))) for line in expected]
-    flags = ["--model", shutil.copy(points_model, tmp_path), "--precision", "fp32"]
+    flags = ["--model", shutil.copy(points_model, tmp_path), "--precision", "fp32", "--raw"]
     out = run("dialkpg", "points", TEST, *flags, "--format", "jsonl").splitlines()
     assert [tuple(json.loads(line)["points"]) for line in out] == lists
     assert run("dialkpg", "points", TEST, *flags).startswith(
         f"# Laptop warranty\n- {lists[0][0]}\n"
     )
     records = [*map(json.loads, TEST.read_text().splitlines()), ""]
-    found = dialkpg.load(points_model, "fp32", "cpu").points(records)
+    found = dialkpg.load(points_model, "fp32", "cpu").points(records, raw=True)
     assert [result.points for result in found] == [*lists, ()]
 
 

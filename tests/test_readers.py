@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from dialkpg import InputError
 from dialkpg.readers import Row, check_responders, parse_sessions, parse_topics, read_rows
-from dialkpg.readers.conversations import split_dialogue
-from dialkpg.readers.rows import collapse, parse_rows
+from dialkpg.readers.formats import parse_rows
+from dialkpg.readers.rows import collapse
+from dialkpg.readers.transcripts import split_dialogue
 
 RECORDS = [
     {"id": "1", "dialogue": 'Zoé: Hi, "you"; there\r\nBob: Hello', "summary": "A greeting."},
@@ -53,17 +54,22 @@ def test_every_way_of_saving_gives_the_same_sessions(tmp_path, data):
         (b"", "chats: no records"),
         (b"[]", "chats: no records"),
         (b'{"turns": []}\n{"turns": [\n', "line 2: not valid JSON"),
-        (b'{"turns": []}\n\n{"dialogue": "caf\xe9"}', "line 3: not UTF-8"),
+        (b"PK\x03\x04\x00", "not a text file"),
+        (b"\xff\xfea\x00b", "damaged text"),
         (b'{"a": ' + b"[" * 100_000, "line 1: JSON nested too deeply"),
         (b'{"turns": []}\n7', "line 2: expected an object with named fields, got a number"),
-        (b'[{"turns": []}, {"txt": "x"}]', r"record 2: .* 'turns' or 'dialogue' \(found: txt"),
+        (b'[{"turns": []}, {"txt": "x"}]', r"record 2: .* 'messages' or 'dialogue' \(found: txt"),
         (b'{"turns": "hello"}', "line 1: 'turns' must be a list, not text"),
         (b'{"turns": [{"speaker": "A"}]}', "line 1, turn 1: 'text' is missing"),
         (b'{"sessions": [{"turns": [{"text": {}}]}]}', "session 1, turn 1: 'text' must be text"),
         (b'{"sessions": []}', "'sessions' is empty"),
         (b'{"turns": [{"text": "x", "role": "boss"}]}', "role 'boss' is not one of"),
         (b'{"dialogue": "\\ud83d"}', "half of a Unicode surrogate pair"),
-        (b"name,age\nAnn,3\n", "neither JSON nor a CSV with a 'dialogue' column"),
+        (b"colour,age\nred,3\n", "or a table with known columns"),
+        (b"name,age\nAnn,3\n", r"line 2: a conversation needs .*found: name, age"),
+        (b"speaker,text,message\nA,b,c\n", "'text' and 'message' could both be the text"),
+        (b"text\nhello\n", "no column says who speaks"),
+        (b"job_ref,speaker,text\n1,A,b\n1,B,c\n2,A,d\n", "does 'job_ref' tell the conversations"),
         (b"id,dialogue\n1,Ann: a\n2,Ann: b, c\n", "line 3: 3 cells under 2 columns"),
         (b"id,dialogue,summary\n1,Ann: a\nBob: b,c\n", "line 2: 2 cells under 3 columns"),
         (b'id,dialogue\n1,"Ann: a\n', "line 2: not valid CSV"),
@@ -86,6 +92,7 @@ def test_malformed_input_names_its_place_and_cause(tmp_path, data, message):
         ("A: <file_gif> 😀", [("A", "<file_gif> 😀")]),
         ("A: come\nat 10:30\nhttps://a.example", [("A", "come at 10:30 https://a.example")]),
         ("[10:30] A: x\nB (1:02:03 PM): y", [("A", "x"), ("B", "y")]),
+        ("A: the rule\nis as follows: no pets", [("A", "the rule is as follows: no pets")]),
         ("no name\nA:", [("", "no name"), ("A", "")]),
     ],
 )

@@ -15,8 +15,9 @@ from dialkpg.metrics.words import words
 from dialkpg.networks.bart import initialize
 from dialkpg.networks.bert import Bert
 from dialkpg.networks.layers import Dropout, Encoder, Shape
-from dialkpg.networks.packing import Packing, batches
+from dialkpg.networks.packing import Packing
 from dialkpg.records import Topic
+from dialkpg.runs import batches
 from dialkpg.search import SearchOptions
 
 _UTTERANCE_LAYERS = 2

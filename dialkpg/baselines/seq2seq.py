@@ -29,9 +29,13 @@ _IGNORED = -100
 class Seq2Seq(Trainable):
     def __init__(self, pretrained: str, fusion: bool, max_source_tokens: int) -> None:
         super().__init__()
+        # On a CPU, plain products are several times faster than the fused kernel in bf16.
+        attention = None if torch.cuda.is_available() else "eager"
         try:
             self.tokenizer: Any = AutoTokenizer.from_pretrained(pretrained)
-            self.model: Any = AutoModelForSeq2SeqLM.from_pretrained(pretrained, dtype=torch.float32)
+            self.model: Any = AutoModelForSeq2SeqLM.from_pretrained(
+                pretrained, dtype=torch.float32, attn_implementation=attention
+            )
         except (OSError, ValueError) as error:
             cause = str(error).strip().splitlines()[0]
             raise InputError(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from dialkpg.cli import (
     baseline,
     build,
     compare,
+    corrections,
     generate,
     group,
     score,
@@ -21,7 +23,18 @@ from dialkpg.cli import (
 )
 from dialkpg.errors import one_line_errors
 
-_MODULES = (generate, group, build, baseline, score, compare, sheets, topic_model, user_dir)
+_MODULES = (
+    generate,
+    corrections,
+    group,
+    build,
+    baseline,
+    score,
+    compare,
+    sheets,
+    topic_model,
+    user_dir,
+)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -35,6 +48,8 @@ def _parser() -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> None:
     args = _parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", newline="")
     try:
         with one_line_errors():
             args.run(args)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable, Iterable
-from dataclasses import asdict
+from collections.abc import Callable
 from typing import Any
 
-from dialkpg.files import json_line
+from dialkpg.cli.output import FORMATS
 from dialkpg.hub import MINILM
-from dialkpg.readers import check_responders, parse_topics, read_rows
-from dialkpg.records import Points, Summary, Topic
+from dialkpg.readers import Row, read_rows
+from dialkpg.readers.columns import FIELDS
 
 Commands = Any  # what `ArgumentParser.add_subparsers` returns, whose type is private
 
@@ -35,17 +34,35 @@ def share(text: str) -> float:
     return value
 
 
-def add_grouping(parser: ArgumentParser) -> None:
-    help_ = "how alike grouped sessions are; lower gives broader topics (default: 0.3 to 0.45)"
-    parser.add_argument("--threshold", type=share, help=help_)
+def add_encoder(parser: ArgumentParser) -> None:
     help_ = f"the sentence encoder: a BERT by hub name or folder (default: {MINILM})"
     parser.add_argument("--encoder", default=MINILM, metavar="NAME", help=help_)
 
 
-def add_file(parser: ArgumentParser) -> None:
+def add_grouping(parser: ArgumentParser) -> None:
+    help_ = "how alike grouped sessions are; lower gives broader topics (default: 0.3 to 0.45)"
+    parser.add_argument("--threshold", type=share, help=help_)
+    add_encoder(parser)
+
+
+def _column(text: str) -> tuple[str, str]:
+    field, _, name = text.partition("=")
+    if field.lower() not in FIELDS or not name:
+        raise ArgumentTypeError(f"'{text}' is not FIELD=NAME, with one of {', '.join(FIELDS)}")
+    return field.lower(), name
+
+
+def add_columns(parser: ArgumentParser) -> None:
+    help_ = f"a table's column for one of {', '.join(FIELDS)}; may be repeated"
     parser.add_argument(
-        "file", metavar="FILE", help="JSON, JSON Lines or CSV; - for standard input"
+        "--column", action="append", default=[], type=_column, metavar="FIELD=NAME", help=help_
     )
+
+
+def add_file(parser: ArgumentParser) -> None:
+    help_ = "JSON, JSON Lines, CSV, a transcript, WebVTT or a folder; - for standard input"
+    parser.add_argument("file", metavar="FILE", help=help_)
+    add_columns(parser)
 
 
 def add_responder(parser: ArgumentParser) -> None:
@@ -59,17 +76,8 @@ def add_precision(parser: ArgumentParser) -> None:
 
 
 def add_format(parser: ArgumentParser, default: str) -> None:
-    parser.add_argument(
-        "--format", choices=("text", "jsonl"), default=default, help=f"default: {default}"
-    )
+    parser.add_argument("--format", choices=FORMATS, default=default, help=f"default: {default}")
 
 
-def read_topics(args: Namespace) -> list[Topic]:
-    topics = parse_topics(read_rows(args.file), args.responder)
-    check_responders(topics, args.responder)
-    return topics
-
-
-def print_results(results: Iterable[Points | Summary], args: Namespace) -> None:
-    for result in results:
-        print(json_line(asdict(result)) if args.format == "jsonl" else result)
+def read_file(args: Namespace) -> list[Row]:
+    return read_rows(args.file, dict(args.column))

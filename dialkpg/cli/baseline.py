@@ -6,12 +6,15 @@ from argparse import Namespace
 
 from dialkpg.baselines.extractive import BASELINES
 from dialkpg.cli import arguments
+from dialkpg.cli.output import print_results
+from dialkpg.readers import check_responders, parse_topics
 from dialkpg.records import Points
 
 
 def _run(args: Namespace) -> None:
-    topics, baseline = arguments.read_topics(args), BASELINES[args.name]
-    arguments.print_results([Points(t.id, t.topic, tuple(baseline(t))) for t in topics], args)
+    topics, baseline = parse_topics(arguments.read_file(args), args.responder), BASELINES[args.name]
+    check_responders(topics, args.responder)
+    print_results([Points(t.id, t.topic, tuple(baseline(t))) for t in topics], args.format)
 
 
 def register(commands: arguments.Commands) -> None:

@@ -8,12 +8,12 @@ from collections import Counter
 
 from dialkpg.cli import arguments
 from dialkpg.files import json_line
-from dialkpg.readers import parse_sessions, read_rows
+from dialkpg.readers import parse_sessions
 from dialkpg.readers.conversations import session_rows
 
 
 def _run(args: Namespace) -> None:
-    rows = session_rows(read_rows(args.file))
+    rows = session_rows(arguments.read_file(args))
     sessions = parse_sessions(rows)
 
     from dialkpg.grouping.topics import find_topics

@@ -13,11 +13,10 @@ from dialkpg.corpus.review import Question
 from dialkpg.corpus.splits import SPLITS, assign_splits
 from dialkpg.corpus.trimming import supported_part
 from dialkpg.duplicates import Matcher
+from dialkpg.knowledge.parts import MAX_SESSIONS
 from dialkpg.readers.conversations import topic_key
 from dialkpg.records import Topic
 from dialkpg.sentence_encoder import SentenceEncoder
-
-MAX_SESSIONS = 10
 
 
 @dataclass

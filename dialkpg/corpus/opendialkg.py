@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dialkpg.corpus.grounded import Fact, GroundedSession, unnamed_session
 from dialkpg.corpus.relations import statement
 from dialkpg.readers import Row
-from dialkpg.readers.rows import collapse, json_rows
+from dialkpg.readers.json_rows import json_rows
+from dialkpg.readers.rows import collapse
 
 Triple = tuple[str, str, str]
 

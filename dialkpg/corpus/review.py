@@ -7,7 +7,7 @@ from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
 from dialkpg.corpus.grounded import GroundedSession
-from dialkpg.readers import read_rows
+from dialkpg.readers.formats import read_sheet
 from dialkpg.spreadsheets import from_text, write_sheet
 
 FILE = "review.csv"
@@ -37,7 +37,7 @@ def read_answers(path: Path) -> dict[str, Question]:
     """The questions that have an answer, by session."""
     if not path.is_file():
         return {}
-    rows = read_rows(path, header={"session"})
+    rows = read_sheet(path, _COLUMNS)
     questions = [Question(*(from_text(row.raw_text(c).strip()) for c in _COLUMNS)) for row in rows]
     return {question.session.lower(): question for question in questions if question.topic}
 

@@ -12,7 +12,8 @@ from dialkpg.errors import InputError
 from dialkpg.evaluation.examples import Evaluation
 from dialkpg.files import new_folder, read_json, write_json
 from dialkpg.metrics.measures import Measure
-from dialkpg.readers import Row, read_rows
+from dialkpg.readers import Row
+from dialkpg.readers.formats import read_sheet
 from dialkpg.records import Topic
 from dialkpg.spreadsheets import write_sheet
 
@@ -89,7 +90,7 @@ def _mark(row: Row, criterion: str, kind: Kind) -> int:
 def _items(path: Path, rows: dict[str, tuple[int, str]]) -> Iterator[tuple[int, dict[str, Row]]]:
     """Each example's rows by system, in whatever order the rater left them."""
     found: dict[str, Row] = {}
-    for row in read_rows(path, header={"row"}):
+    for row in read_sheet(path, ("row", "conversation", "output")):
         if found.setdefault((row.text("row") or "").lower(), row) is not row:
             raise row.error(f"'{row.text('row')}' stands twice")
     items: dict[int, dict[str, Row]] = defaultdict(dict)

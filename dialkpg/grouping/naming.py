@@ -32,6 +32,8 @@ def _phrases(turns: Sequence[str]) -> Iterator[tuple[str, float]]:
                 is_name = start > 0 and said[start][0].isupper() and said[end][0].isupper()
                 is_noun = is_name or (start > 0 and said[start - 1].lower() in _BEFORE_NOUNS)
                 weight = (_NOUN_BONUS if is_noun else 1) / (1 + (place + start) / 10)
+                if said[start][0].isdigit():
+                    break
                 if is_name or all(map(_is_telling, said[start : end + 1])):
                     yield " ".join(said[start : end + 1]), weight
         place += len(said)

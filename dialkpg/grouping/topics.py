@@ -9,8 +9,9 @@ from collections.abc import Sequence
 from dialkpg.grouping.clustering import cluster
 from dialkpg.grouping.features import past_greetings, session_vectors
 from dialkpg.grouping.naming import Namer
-from dialkpg.readers.conversations import topic_key
-from dialkpg.records import Session
+from dialkpg.readers import Row, parse_sessions, parse_topics
+from dialkpg.readers.conversations import record_id, topic_key
+from dialkpg.records import Session, Topic
 from dialkpg.sentence_encoder import SentenceEncoder
 
 
@@ -47,7 +48,8 @@ def find_topics(
         return stated
     turns = [list(past_greetings(session)) for session in sessions]
     groups, threshold = defaultdict(list), threshold or default_threshold(len(sessions))
-    for i, label in enumerate(cluster(session_vectors(turns, encoder), threshold)):
+    labels = cluster(session_vectors(turns, encoder), threshold) if len(sessions) > 1 else [0]
+    for i, label in enumerate(labels):
         groups[label].append(i)
 
     namer, names, topics = Namer(turns), _Names(stated), [""] * len(sessions)
@@ -57,3 +59,20 @@ def find_topics(
         for i in members:
             topics[i] = sessions[i].topic or name
     return topics
+
+
+def gather_topics(
+    rows: Sequence[Row],
+    responders: Sequence[str],
+    encoder: SentenceEncoder,
+    threshold: float | None,
+) -> list[Topic]:
+    """As `parse_topics`, once each session record that has no topic has been given one."""
+    numbered = [
+        row if "sessions" in row else row.completed(id=record_id(row) or str(n))
+        for n, row in enumerate(rows, 1)
+    ]
+    loose = [row for row in numbered if "sessions" not in row]
+    names = iter(find_topics(parse_sessions(loose), encoder, threshold))
+    named = (row if "sessions" in row else row.completed(topic=next(names)) for row in numbered)
+    return parse_topics(named, responders)

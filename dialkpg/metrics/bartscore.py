@@ -9,9 +9,10 @@ from torch import Tensor
 
 from dialkpg.networks.bart import SHAPES, Bart, BartConfig, pack
 from dialkpg.networks.layers import Dropout
-from dialkpg.networks.packing import batches, padded
+from dialkpg.networks.packing import padded
 from dialkpg.networks.precision import autocast, default_device, uses_bf16
 from dialkpg.networks.pretrained import load_pretrained
+from dialkpg.runs import batches
 from dialkpg.tokenizer import Tokenizer
 from dialkpg.vocabulary import BOS, EOS
 

@@ -12,8 +12,9 @@ from torch import Tensor, nn
 from dialkpg.errors import InputError
 from dialkpg.hub import model_file
 from dialkpg.networks.layers import Dropout, Encoder, Shape
-from dialkpg.networks.packing import Packing, batches
+from dialkpg.networks.packing import Packing
 from dialkpg.networks.weights import read_hub_weights, rename_layers
+from dialkpg.runs import batches
 
 _BATCH_TOKENS = 1024  # enough to fill the cores, few enough to stay in cache
 

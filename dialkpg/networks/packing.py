@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor
@@ -51,20 +51,3 @@ class Packing:
 def padded(sequences: Iterable[Sequence[int] | Tensor]) -> Tensor:
     """Token sequences as `[B, T]`, padded on the right."""
     return pad_sequence(list(map(torch.as_tensor, sequences)), batch_first=True, padding_value=PAD)
-
-
-def batches(
-    order: Iterable[int], sizes: Sequence[int], max_tokens: int | None, max_items: int | None = None
-) -> Iterator[list[int]]:
-    """Cut `order` into runs within both limits. An item over `max_tokens` runs alone."""
-    batch: list[int] = []
-    tokens = 0
-    for index in order:
-        too_long = max_tokens is not None and tokens + sizes[index] > max_tokens
-        if batch and (too_long or len(batch) == max_items):
-            yield batch
-            batch, tokens = [], 0
-        batch.append(index)
-        tokens += sizes[index]
-    if batch:
-        yield batch

@@ -1,4 +1,4 @@
-"""Rows as sessions and topics: fields, `Name: text` dialogues and speakers' roles."""
+"""Rows as sessions and topics: their fields, ids and references."""
 
 from __future__ import annotations
 
@@ -8,79 +8,54 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from dialkpg.errors import InputError
+from dialkpg.readers.roles import assign_roles, stated_role
 from dialkpg.readers.rows import Row, collapse
-from dialkpg.records import Role, Session, Topic, Turn
+from dialkpg.readers.transcripts import split_dialogue
+from dialkpg.records import Session, Topic, Turn
 
-_ROLES: dict[str, Role] = {
-    **dict.fromkeys(("seeker", "user", "apprentice", "customer"), "seeker"),
-    **dict.fromkeys(("responder", "assistant", "wizard", "agent"), "responder"),
-}
-# The colon of a time (10:30) or a link (https://) does not end a speaker's name.
-_TIME = r"[\[(]\d{1,2}:\d\d(?::\d\d)?(?: ?[APap][Mm])?[\])]"  # [10:30], before or after the name
-_SPEAKER_LINE = re.compile(
-    rf"(?:{_TIME} ?)?([^:]{{1,60}}?) ?(?:{_TIME})?(?<!\d(?=:\d)):(?!//) ?(.*)"
-)
+_ARE_NOT_SPEAKERS = ("system", "developer", "tool", "function")
 
 
-def split_dialogue(dialogue: str) -> list[tuple[str, str]]:
-    """`Name: text` lines as pairs. A line with no name continues the turn above it."""
-    turns: list[tuple[str, list[str]]] = []
-    for line in filter(None, map(collapse, dialogue.splitlines())):
-        if match := _SPEAKER_LINE.fullmatch(line):
-            turns.append((match[1], [match[2]]))
-        elif turns:
-            turns[-1][1].append(line)
-        else:
-            turns.append(("", [line]))
-    return [(speaker, " ".join(lines).strip()) for speaker, lines in turns]
+def _message(message: Row) -> Row:
+    """A chat API's message as a turn. Its content may be absent."""
+    own = {"text": message.fields.get("content", ""), "speaker": message.text("name")}
+    return Row(own | message.fields, message.place)
 
 
-def _roles(
-    speakers: Sequence[str], stated: Sequence[Role | None], responders: Collection[str]
-) -> list[Role]:
-    """Each turn's role: by `responders`, its own field, its speaker's name, or else by order."""
-    names = [speaker.casefold() for speaker in speakers]
-    if any(name in responders for name in names):
-        return ["responder" if name in responders else "seeker" for name in names]
-    known = _ROLES | {name: role for name, role in zip(names, stated, strict=True) if name and role}
-    found = [role or known.get(name) for name, role in zip(names, stated, strict=True)]
-    if not any(names):  # nobody is named, so the two sides take turns
-        return [role or ("responder" if n % 2 else "seeker") for n, role in enumerate(found)]
-    if len(sides := set(filter(None, found))) == 1:
-        other: Role = "seeker" if sides == {"responder"} else "responder"
-        return [role or other for role in found]
-    return [
-        role or ("seeker" if name == names[0] else "responder")
-        for name, role in zip(names, found, strict=True)
-    ]
+def _text(turn: Row) -> str:
+    """Text, or a chat API's list of parts, of which some are pictures or calls of tools."""
+    if isinstance(turn.fields.get("text"), list):
+        return " ".join(filter(None, (part.text("text") for part in turn.rows("text", "part"))))
+    return collapse(turn.raw_text("text"))
 
 
-def _stated_role(turn: Row) -> Role | None:
-    role = turn.text("role")
-    if role and role.lower() not in _ROLES:
-        raise turn.error(f"role '{role}' is not one of {', '.join(_ROLES)}")
-    return _ROLES[role.lower()] if role else None
-
-
-def _turns(row: Row, responders: Collection[str]) -> tuple[Turn, ...]:
+def _turn_rows(row: Row) -> list[Row]:
     if "turns" in row:
         turns = row.rows("turns", "turn")
+    elif "messages" in row:
+        turns = list(filter(_text, map(_message, row.rows("messages", "message"))))
     elif "dialogue" in row:
         pairs = split_dialogue(row.raw_text("dialogue"))
         turns = [Row({"speaker": speaker, "text": text}, row.place) for speaker, text in pairs]
     else:
-        found = ", ".join(row.fields) or "no fields"
-        raise row.error(f"a conversation needs 'turns' or 'dialogue' (found: {collapse(found)})")
+        found = collapse(", ".join(row.fields)) or "no fields"
+        raise row.error(f"a conversation needs 'turns', 'messages' or 'dialogue' (found: {found})")
+    return [turn for turn in turns if (turn.text("role") or "").lower() not in _ARE_NOT_SPEAKERS]
+
+
+def _turns(row: Row, responders: Collection[str]) -> tuple[Turn, ...]:
+    turns, date = _turn_rows(row), row.text("date")
     speakers = [turn.text("speaker" if "speaker" in turn else "role") or "" for turn in turns]
-    roles = _roles(speakers, [_stated_role(turn) for turn in turns], responders)
+    texts = list(map(_text, turns))
+    roles = assign_roles(speakers, list(map(stated_role, turns)), texts, responders)
     return tuple(
-        Turn(speaker, collapse(turn.raw_text("text")), role, turn.texts("knowledge"))
-        for turn, speaker, role in zip(turns, speakers, roles, strict=True)
+        Turn(speaker, text, role, turn.texts("knowledge"), turn.text("date") or date)
+        for turn, speaker, text, role in zip(turns, speakers, texts, roles, strict=True)
     )
 
 
 def has_conversation(row: Row) -> bool:
-    return any(field in row for field in ("sessions", "turns", "dialogue"))
+    return any(field in row for field in ("sessions", "turns", "messages", "dialogue"))
 
 
 def record_id(row: Row) -> str | None:

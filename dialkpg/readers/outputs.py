@@ -10,7 +10,8 @@ from pathlib import Path
 from dialkpg.errors import InputError
 from dialkpg.point_lists import SEPARATOR, split_points
 from dialkpg.readers import conversations
-from dialkpg.readers.rows import Row, parse_rows, read_text
+from dialkpg.readers.formats import parse_rows, read_text
+from dialkpg.readers.rows import Row
 
 Text = tuple[str, ...]
 

@@ -22,6 +22,7 @@ from dialkpg.networks.precision import full_precision
 from dialkpg.networks.topclus import Documents, TopClus, TopClusConfig
 from dialkpg.sequences import spoken_text
 from dialkpg.tokenizer import Tokenizer
+from dialkpg.topics.report import read_report
 
 ENCODERS = {"bert": BERT_BASE, "light": MINILM}
 CHUNK = 256  # documents encoded at a time
@@ -70,6 +71,7 @@ class TopicModel:
     def __init__(self, encoder: str, topclus: TopClus, bert: Bert | None = None) -> None:
         self.encoder = encoder
         self.topclus = topclus.eval()
+        self.words: list[list[str]] = []  # each topic's top words
         self._bert = bert
 
     @cached_property
@@ -100,7 +102,7 @@ class TopicModel:
 
     def state(self) -> dict[str, Any]:
         """Tensors and plain values, for a checkpoint."""
-        return {**self._config(), "weights": dict(self.topclus.state_dict())}
+        return {**self._config(), "words": self.words, "weights": dict(self.topclus.state_dict())}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> TopicModel:
@@ -108,7 +110,9 @@ class TopicModel:
             topclus = TopClus(TopClusConfig(**state["topclus"]))
         # Copies: a checkpoint is memory-mapped, and a training run may write over it.
         topclus.load_state_dict({k: v.clone() for k, v in state["weights"].items()}, assign=True)
-        return cls(state["encoder"], topclus)
+        model = cls(state["encoder"], topclus)
+        model.words = state["words"]
+        return model
 
     def save(self, folder: Path) -> None:
         folder.mkdir()
@@ -121,4 +125,5 @@ class TopicModel:
             weights = safetensors.torch.load((folder / "model.safetensors").read_bytes())
         except safetensors.SafetensorError as error:
             raise InputError(f"{folder}: model.safetensors is damaged ({error})") from None
-        return cls.from_state({**read_json(folder / "config.json"), "weights": weights})
+        parts = {"weights": weights, "words": [topic.words for topic in read_report(folder)]}
+        return cls.from_state(read_json(folder / "config.json") | parts)

@@ -10,7 +10,8 @@ import torch
 from fairseq.data import FairseqDataset
 from torch import Tensor
 
-from dialkpg.networks.packing import batches, padded
+from dialkpg.networks.packing import padded
+from dialkpg.runs import batches
 from fairseq_plugins.data.folder import TOPIC_COLUMNS, Column
 
 

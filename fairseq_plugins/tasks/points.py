@@ -3,7 +3,7 @@
 from fairseq.tasks import register_task
 
 from dialkpg.readers import parse_topics
-from dialkpg.readers.rows import json_record
+from dialkpg.readers.json_rows import json_record
 from dialkpg.search import POINTS_SEARCH
 from dialkpg.sequences import topic_source
 from fairseq_plugins.tasks.conversation import ConversationTask

@@ -9,7 +9,7 @@ from dialkpg.errors import InputError, one_line_errors
 from dialkpg.networks.bart import Bart
 from dialkpg.networks.tidsum import Tidsum, TidsumConfig
 from dialkpg.readers import Row, parse_sessions
-from dialkpg.readers.rows import json_record
+from dialkpg.readers.json_rows import json_record
 from dialkpg.search import SUMMARY_SEARCH
 from dialkpg.sequences import dialogue_source
 from dialkpg.topics.fitting import start_single_stage

@@ -1,0 +1,45 @@
+"""`dialkpg corrections`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from collections.abc import Iterable
+
+from dialkpg.cli import arguments
+from dialkpg.errors import InputError
+from dialkpg.files import json_line
+from dialkpg.knowledge.corrections import corrected_sessions, corrected_topics
+from dialkpg.readers import parse_sessions
+from dialkpg.readers.formats import read_sheet
+from dialkpg.records import Session, Topic
+
+
+def _run(args: Namespace) -> None:
+    rows = arguments.read_file(args)
+    sheet = read_sheet(args.corrected, ("id", "point", "summary"))
+    records: Iterable[Topic | Session]
+    if sheet and "point" in sheet[0]:
+        from dialkpg.grouping.topics import gather_topics
+        from dialkpg.sentence_encoder import SentenceEncoder
+
+        encoder = SentenceEncoder(args.encoder, args.precision)
+        records = corrected_topics(
+            gather_topics(rows, args.responder, encoder, args.threshold), sheet
+        )
+    elif sheet and "summary" in sheet[0]:
+        records = corrected_sessions(parse_sessions(rows), sheet)
+    else:
+        raise InputError(f"{args.corrected}: has no row under a 'point' or 'summary' column")
+    for record in records:
+        print(json_line(record.to_json()))
+
+
+def register(commands: arguments.Commands) -> None:
+    parser = arguments.add_command(
+        commands, "corrections", _run, "records to fine-tune on, from input and corrected output"
+    )
+    arguments.add_file(parser)
+    parser.add_argument("corrected", metavar="CORRECTED", help="--format csv output, edited")
+    arguments.add_responder(parser)
+    arguments.add_grouping(parser)
+    arguments.add_precision(parser)

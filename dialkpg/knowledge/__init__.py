@@ -1,0 +1,1 @@
+"""From a topic, and any points that a model proposes, to points with their evidence."""

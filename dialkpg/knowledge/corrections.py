@@ -1,0 +1,47 @@
+"""Corrected output, with the input that it came from, as records to fine-tune on."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from dialkpg.claims import Claim, Said
+from dialkpg.knowledge.parts import topic_parts
+from dialkpg.readers import Row
+from dialkpg.readers.conversations import topic_key
+from dialkpg.records import Session, Topic
+from dialkpg.spreadsheets import from_text
+
+
+def _corrected(rows: Sequence[Row], ids: Sequence[str], column: str) -> dict[str, list[str]]:
+    """Each id's texts. A row with a blank id belongs to the one above."""
+    known, found, id_ = Counter(map(topic_key, ids)), dict[str, list[str]](), ""
+    for row in rows:
+        id_ = from_text(row.text("id") or id_)
+        if (count := known[topic_key(id_)]) != 1:
+            cause = "several have" if count else "none has"
+            raise row.error(f"of the input's records, {cause} the id '{id_}'")
+        found.setdefault(topic_key(id_), []).extend(map(from_text, row.texts(column)))
+    return found
+
+
+def corrected_topics(topics: Sequence[Topic], rows: Sequence[Row]) -> Iterator[Topic]:
+    """A large topic goes in parts. Each has the points that it supports, or that fit it best."""
+    corrected = _corrected(rows, [topic.id for topic in topics], "point")
+    for topic in (topic for topic in topics if topic_key(topic.id) in corrected):
+        parts = [part for part, _ in topic_parts(topic)]
+        said = [Said(turn.text for turn in part.turns) for part in parts]
+        points: list[list[str]] = [[] for _ in parts]
+        for claim in map(Claim.of, corrected[topic_key(topic.id)] if parts else ()):
+            best = max(range(len(parts)), key=lambda n: said[n].share(claim.content))
+            for n in [n for n, words in enumerate(said) if words.supports(claim)] or [best]:
+                points[n].append(claim.text)
+        yield from (replace(p, points=tuple(own)) for p, own in zip(parts, points, strict=True))
+
+
+def corrected_sessions(sessions: Sequence[Session], rows: Sequence[Row]) -> Iterator[Session]:
+    corrected = _corrected(rows, [session.id for session in sessions], "summary")
+    for session in sessions:
+        if texts := corrected.get(topic_key(session.id)):
+            yield replace(session, summaries=(" ".join(texts),))

@@ -1,0 +1,61 @@
+"""The sentences that support a point which a model wrote in its own words."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import lru_cache
+
+from dialkpg.claims import Claim, Said, telling_stems
+from dialkpg.duplicates import are_opposite
+from dialkpg.knowledge.sentences import Sentence
+from dialkpg.records import Topic
+
+_SAID_NEARBY = 0.6  # of a point's telling words
+_SAID_IN_THE_SENTENCE = 0.25
+
+
+class Supporter:
+    def __init__(self, topic: Topic, sentences: Sequence[Sentence]) -> None:
+        self._topic, self._sentences = topic, sentences
+        self._holders: dict[tuple[int, str], list[int]] = defaultdict(list)
+        for n, sentence in enumerate(sentences):
+            for stem in sentence.claim.content:
+                self._holders[sentence.index, stem].append(n)
+        self._said = lru_cache(maxsize=256)(self._said_in)
+
+    def _said_in(self, session: int, start: int = 0, end: int | None = None) -> Said:
+        turns = self._topic.sessions[session].turns[start:end]
+        return Said([self._topic.topic or "", *(turn.text for turn in turns)])
+
+    def _supports(self, sentence: Sentence, claim: Claim) -> bool:
+        """Names may stand anywhere in its session; all else in its turn or the one before."""
+        own, turn = sentence.claim, sentence.turn_index
+        if own.negated != claim.negated or are_opposite(own, claim):
+            return False
+        if claim.numbers and own.numbers and not set(claim.numbers) & set(own.numbers):
+            return False
+        session = self._said(sentence.index)
+        nearby = self._said(sentence.index, max(turn - 1, 0), turn + 1)
+        names = {stem for name in claim.names for stem in name}
+        subject = telling_stems(claim.text.partition(" ")[0])  # may be a name too
+        said = {stem for stem in claim.content if stem in names or stem in nearby.stems}
+        return (
+            session.has_particulars(claim)
+            and session.stems.issuperset(set(subject) - names)
+            and nearby.has_numbers(claim.text)
+            and len(said.union(subject)) >= _SAID_NEARBY * len(claim.content)
+            and len(own.content & claim.content) >= _SAID_IN_THE_SENTENCE * len(claim.content)
+        )
+
+    def __call__(self, claim: Claim, sessions: Sequence[int]) -> list[Sentence]:
+        """The best sentence in each of these sessions that has one. A question states nothing."""
+        found = []
+        for session in sessions:
+            places = {n for stem in claim.content for n in self._holders.get((session, stem), ())}
+            ranked = sorted(
+                (s for s in map(self._sentences.__getitem__, sorted(places)) if not s.is_question),
+                key=lambda s: (-len(s.claim.content & claim.content), s.turn.role == "seeker"),
+            )
+            found += [s for s in ranked[:5] if self._supports(s, claim)][:1]
+        return found
