@@ -22,6 +22,10 @@ def keep_freed_memory() -> None:
     libc = ctypes.CDLL(None)
     libc.mallopt(_M_MMAP_MAX, 0)
     libc.mallopt(_M_TRIM_THRESHOLD, _NEVER)
+    import resource  # which Windows lacks
+
+    if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
+        return
     # Grow the heap once and mark it for huge pages, which fault 512 times less often.
     libc.valloc.restype = ctypes.c_void_p
     size = ctypes.c_size_t(_HUGE_PAGE_SPAN)

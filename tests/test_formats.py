@@ -61,6 +61,8 @@ FORMS = {
     "tabs": table(["Conversation ID", "Sender", "Text"], UTTERANCES, "\t"),
     "title": "Export: March\n\nName,,\n"
     + table(["session", "name", "text"], [(), *UTTERANCES, ("",) * 3]),
+    "dialogue as the id": table(["dialogue", "speaker", "text"], UTTERANCES),
+    "dialogues with notes": table(["id", "name", "text", "dialogue"], [(1, "a", "b", DIALOGUE)]),
     "numbered": table(["id", "speaker", "text"], [(n, *turn) for n, turn in enumerate(CHAT)]),
     "blank ids": table(
         ["ticket", "speaker", "text"], [UTTERANCES[0], *(("", *t) for t in CHAT[1:])]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from dialkpg.files import json_line
 from dialkpg.records import Points, Summary
@@ -45,7 +45,7 @@ def _text(result: Points | Summary) -> str:
     return _CONTROLS.sub("\ufffd", "\n".join([*lines, ""]))
 
 
-def _point_rows(result: Points) -> Iterator[list[object]]:
+def _point_rows(result: Points) -> Iterator[Sequence[object]]:
     """A topic without points has one row too, for corrections to be typed into."""
     if not (result.points and result.evidence):
         yield from ([result.id, result.topic, p, *[""] * 5] for p in result.points or [""])

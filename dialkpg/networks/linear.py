@@ -36,6 +36,7 @@ class Weighted(nn.Module):
             not (self.training or torch.is_grad_enabled())
             and x.is_cpu
             and x.dtype == torch.bfloat16
+            and torch.backends.mkldnn.is_available()
             and torch.ops.mkldnn._is_mkldnn_bf16_supported()
         )
 

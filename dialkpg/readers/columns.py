@@ -43,28 +43,30 @@ def is_known(column: str, named: Columns) -> bool:
     return _key(column) in _KNOWN or _key(column) in map(_key, named.values())
 
 
-def _assign(header: Sequence[str], named: Columns, first: Row) -> dict[str, str]:
-    """Each field's column."""
+def _named(header: Sequence[str], named: Columns, first: Row) -> dict[str, str]:
     found = {}
     for field, wanted in named.items():
         if not (matches := [column for column in header if _key(column) == _key(wanted)]):
             raise first.error(f"--column {field}={wanted}: the columns are {', '.join(header)}")
         found[field] = matches[0]
-    for field in (field for field in FIELDS if field not in named):
-        is_utterance = "text" in found and (
-            "speaker" in named or "dialogue" not in map(_key, header)
-        )
-        for tier in _USUAL[field][: 0 if field == "dialogue" and is_utterance else None]:
-            matches = [c for c in header if _key(c) in tier.split() and c not in found.values()]
-            if len(matches) > 1 and field != "date":
-                raise first.error(
-                    f"'{matches[0]}' and '{matches[1]}' could both be the {field}; "
-                    f"choose with --column {field}=NAME"
-                )
-            if matches:
-                found[field] = matches[0]
-                break
     return found
+
+
+def _assign(
+    fields: Sequence[str], header: Sequence[str], found: dict[str, str], first: Row
+) -> None:
+    """Add to `found` the usual column of each of `fields` that has none yet."""
+    for field in (field for field in fields if field not in found):
+        free = [column for column in header if column not in found.values()]
+        tiers = ([c for c in free if _key(c) in tier.split()] for tier in _USUAL[field])
+        matches = next(filter(None, tiers), [])
+        if len(matches) > 1 and field != "date":
+            raise first.error(
+                f"'{matches[0]}' and '{matches[1]}' could both be the {field}; "
+                f"choose with --column {field}=NAME"
+            )
+        if matches:
+            found[field] = matches[0]
 
 
 def _check_one_conversation(rows: Sequence[Row], header: Sequence[str], found: Columns) -> None:
@@ -119,13 +121,24 @@ def conversation_rows(rows: list[Row], named: Columns) -> list[Row]:
     if isinstance(rows[0].fields.get("dialog"), list):
         return rows
     header = list(dict.fromkeys(column for row in rows for column in row.fields))
-    found = _assign(header, named, rows[0])
-    if "text" in found and "dialogue" not in found:
-        if "speaker" in found or "role" in found:
-            return _gather(rows, header, found)
-        if not any("\n" in str(row.fields.get(found["text"])) for row in rows):
-            raise rows[0].error("no column says who speaks; name it with --column speaker=NAME")
-        found["dialogue"] = found["text"]
+    found, first = _named(header, named, rows[0]), rows[0]
+    # A column called "conversation" holds either its id or its text.
+    _assign(
+        ["dialogue"],
+        [c for c in header if any(":" in str(r.fields.get(c)) for r in rows)],
+        found,
+        first,
+    )
     if "dialogue" not in found:
-        return rows
+        _assign(["text"], header, found, first)
+        if "text" not in found:
+            return rows
+        _assign(["speaker", "role"], header, found, first)
+        if "speaker" in found or "role" in found:
+            _assign([field for field in FIELDS if field != "dialogue"], header, found, first)
+            return _gather(rows, header, found)
+        if "summary" not in header and not any("\n" in r.raw_text(found["text"]) for r in rows):
+            raise first.error("no column says who speaks; name it with --column speaker=NAME")
+        found["dialogue"] = found["text"]
+    _assign([field for field in ("id", "date") if field not in header], header, found, first)
     return [Row(r.fields | {f: r.fields.get(c) for f, c in found.items()}, r.place) for r in rows]
