@@ -122,7 +122,12 @@ def test_an_agent_who_opens_by_offering_help_is_the_responder():
 texts = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=20)
 
 
-@given(st.lists(st.tuples(st.sampled_from("ab"), st.sampled_from(["Al", "Bo"]), texts), min_size=1))
+@given(
+    st.lists(
+        st.tuples(st.sampled_from("ab"), st.sampled_from(["Al", "Bo"]), texts.filter(bool)),
+        min_size=1,
+    )
+)
 def test_interleaved_utterance_rows_equal_their_records(rows):
     records = [
         {"turns": [{"speaker": speaker, "text": text} for i, speaker, text in rows if i == id_]}

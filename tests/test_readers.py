@@ -68,6 +68,7 @@ def test_every_way_of_saving_gives_the_same_sessions(tmp_path, data):
         (b"colour,age\nred,3\n", "or a table with known columns"),
         (b"name,age\nAnn,3\n", r"line 2: a conversation needs .*found: name, age"),
         (b"speaker,text,message\nA,b,c\n", "'text' and 'message' could both be the text"),
+        (b"speaker,text,note\nA,,b\nB,,c\n", "'text' is empty throughout"),
         (b"text\nhello\n", "no column says who speaks"),
         (b"job_ref,speaker,text\n1,A,b\n1,B,c\n2,A,d\n", "does 'job_ref' tell the conversations"),
         (b"id,dialogue\n1,Ann: a\n2,Ann: b, c\n", "line 3: 3 cells under 2 columns"),

@@ -14,7 +14,7 @@ from dialkpg.corpus.splits import SPLITS, assign_splits
 from dialkpg.corpus.trimming import supported_part
 from dialkpg.duplicates import Matcher
 from dialkpg.knowledge.parts import MAX_SESSIONS
-from dialkpg.readers.conversations import topic_key
+from dialkpg.readers.rows import name_key
 from dialkpg.records import Topic
 from dialkpg.sentence_encoder import SentenceEncoder
 
@@ -67,7 +67,7 @@ class Builder:
         """Stage 2: each topic's sessions, up to the cap."""
         groups = defaultdict(list)
         for item in sessions:
-            groups[topic_key(item.session.topic or "")].append(item)
+            groups[name_key(item.session.topic or "")].append(item)
         past_cap = sum(len(group[MAX_SESSIONS:]) for group in groups.values())
         self.corpus.left_out[f"sessions past {MAX_SESSIONS} in a topic"] += past_cap
         return {key: groups[key][:MAX_SESSIONS] for key in sorted(groups)}

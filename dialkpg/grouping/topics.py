@@ -10,7 +10,8 @@ from dialkpg.grouping.clustering import cluster
 from dialkpg.grouping.features import past_greetings, session_vectors
 from dialkpg.grouping.naming import Namer
 from dialkpg.readers import Row, parse_sessions, parse_topics
-from dialkpg.readers.conversations import record_id, topic_key
+from dialkpg.readers.conversations import record_id
+from dialkpg.readers.rows import name_key
 from dialkpg.records import Session, Topic
 from dialkpg.sentence_encoder import SentenceEncoder
 
@@ -19,15 +20,15 @@ class _Names:
     """Names that no other topic has, since sessions are gathered by name."""
 
     def __init__(self, taken: Sequence[str]) -> None:
-        self._taken = set(map(topic_key, taken))
+        self._taken = set(map(name_key, taken))
         self._uses: Counter[str] = Counter()
 
     def claim(self, wanted: str) -> str:
         name = wanted
-        while topic_key(name) in self._taken:
+        while name_key(name) in self._taken:
             self._uses[wanted] += 1
             name = f"{wanted} ({self._uses[wanted] + 1})"
-        self._taken.add(topic_key(name))
+        self._taken.add(name_key(name))
         return name
 
 

@@ -9,31 +9,31 @@ from dataclasses import replace
 from dialkpg.claims import Claim, Said
 from dialkpg.knowledge.parts import topic_parts
 from dialkpg.readers import Row
-from dialkpg.readers.conversations import topic_key
+from dialkpg.readers.rows import name_key
 from dialkpg.records import Session, Topic
 from dialkpg.spreadsheets import from_text
 
 
 def _corrected(rows: Sequence[Row], ids: Sequence[str], column: str) -> dict[str, list[str]]:
     """Each id's texts. A row with a blank id belongs to the one above."""
-    known, found, id_ = Counter(map(topic_key, ids)), dict[str, list[str]](), ""
+    known, found, id_ = Counter(map(name_key, ids)), dict[str, list[str]](), ""
     for row in rows:
         id_ = from_text(row.text("id") or id_)
-        if (count := known[topic_key(id_)]) != 1:
+        if (count := known[name_key(id_)]) != 1:
             cause = "several have" if count else "none has"
             raise row.error(f"of the input's records, {cause} the id '{id_}'")
-        found.setdefault(topic_key(id_), []).extend(map(from_text, row.texts(column)))
+        found.setdefault(name_key(id_), []).extend(map(from_text, row.texts(column)))
     return found
 
 
 def corrected_topics(topics: Sequence[Topic], rows: Sequence[Row]) -> Iterator[Topic]:
     """A large topic goes in parts. Each has the points that it supports, or that fit it best."""
     corrected = _corrected(rows, [topic.id for topic in topics], "point")
-    for topic in (topic for topic in topics if topic_key(topic.id) in corrected):
+    for topic in (topic for topic in topics if name_key(topic.id) in corrected):
         parts = [part for part, _ in topic_parts(topic)]
         said = [Said(turn.text for turn in part.turns) for part in parts]
         points: list[list[str]] = [[] for _ in parts]
-        for claim in map(Claim.of, corrected[topic_key(topic.id)] if parts else ()):
+        for claim in map(Claim.of, corrected[name_key(topic.id)] if parts else ()):
             best = max(range(len(parts)), key=lambda n: said[n].share(claim.content))
             for n in [n for n, words in enumerate(said) if words.supports(claim)] or [best]:
                 points[n].append(claim.text)
@@ -43,5 +43,5 @@ def corrected_topics(topics: Sequence[Topic], rows: Sequence[Row]) -> Iterator[T
 def corrected_sessions(sessions: Sequence[Session], rows: Sequence[Row]) -> Iterator[Session]:
     corrected = _corrected(rows, [session.id for session in sessions], "summary")
     for session in sessions:
-        if texts := corrected.get(topic_key(session.id)):
+        if texts := corrected.get(name_key(session.id)):
             yield replace(session, summaries=(" ".join(texts),))

@@ -92,6 +92,10 @@ def _conversation(id_: str | None, utterances: list[dict[str, Any]], place: str)
 
 
 def _gather(rows: Sequence[Row], header: Sequence[str], found: dict[str, str]) -> list[Row]:
+    if len(rows) > 1 and not any(row.fields.get(found["text"]) for row in rows):
+        raise rows[0].error(
+            f"'{found['text']}' is empty throughout; choose with --column text=NAME"
+        )
     ids = [row.text(found["id"]) for row in rows] if "id" in found else []
     if len(set(ids)) == len(rows) > 1 and _key(found["id"]) == "id":  # it numbers the messages
         del found["id"]

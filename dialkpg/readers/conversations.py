@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from dialkpg.errors import InputError
 from dialkpg.readers.roles import assign_roles, stated_role
-from dialkpg.readers.rows import Row, collapse
+from dialkpg.readers.rows import Row, collapse, name_key
 from dialkpg.readers.transcripts import split_dialogue
 from dialkpg.records import Session, Topic, Turn
 
@@ -112,21 +111,16 @@ def _reference(rows: Sequence[Row], sessions: Sequence[Session]) -> tuple[str, .
     return tuple(dict.fromkeys(knowledge)) or None
 
 
-def topic_key(name: str) -> str:
-    """The same for a name however it was typed: letter case, accents' form, a full stop."""
-    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
-
-
 def parse_topics(rows: Iterable[Row], responders: Iterable[str] = ()) -> list[Topic]:
     """Topic records as they are, and session records gathered by `topic`, in input order.
 
     A session with no topic stands alone. `responders` names speakers who give the knowledge.
     """
-    names = {collapse(name).casefold() for name in responders}
+    names = {name_key(name) for name in responders}
     groups: dict[str | int, tuple[list[Row], list[Session]]] = {}
     for n, row in enumerate(rows, 1):
         name = None if "sessions" in row else row.text("topic")
-        members, sessions = groups.setdefault(topic_key(name) if name else n, ([], []))
+        members, sessions = groups.setdefault(name_key(name) if name else n, ([], []))
         members.append(row)
         sessions.extend(replace(_session(r, names), topic=None) for r in _session_rows(row, str(n)))
     topics = []
@@ -140,7 +134,7 @@ def parse_topics(rows: Iterable[Row], responders: Iterable[str] = ()) -> list[To
 
 def check_responders(topics: Iterable[Topic], responders: Iterable[str]) -> None:
     """Refuse a mistyped name, which would otherwise change nothing."""
-    speakers = {turn.speaker.casefold() for topic in topics for turn in topic.turns}
+    speakers = {name_key(turn.speaker) for topic in topics for turn in topic.turns}
     for name in responders:
-        if collapse(name).casefold() not in speakers:
+        if name_key(name) not in speakers:
             raise InputError(f"--responder {name}: no speaker has that name")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Sequence
 
-from dialkpg.readers.rows import Row
+from dialkpg.readers.rows import Row, name_key
 from dialkpg.records import Role
 
 _SEEKERS = "seeker user apprentice customer client visitor caller end-user enduser human patient"
@@ -17,6 +17,7 @@ _ROLES: dict[str, Role] = {
 _OFFER_OF_HELP = re.compile(
     r"\b(?:(?:can|may) (?:i|we) (?:help|assist|do for)|thank(?:s| you) for (?:contacting|calling"
     r"|reaching|choosing)|welcome to|you(?:'re| are) (?:through to|chatting with|speaking)"
+    r"|\w+ speaking(?=[.,!]|$)|i(?:'ll| will) be (?:helping|assisting|your)|you(?:'ve| have) reached"
     r"|what brings you|(?:i am|i'm) (?:here|happy) to help|(?:from|with) (?:\w+ )?support)\b",
     re.IGNORECASE,
 )
@@ -37,7 +38,7 @@ def assign_roles(
 ) -> list[Role]:
     """By `responders`, a turn's own field or its speaker's name. Or else the first to speak is
     the seeker, unless they offer help."""
-    names = [speaker.casefold() for speaker in speakers]
+    names = list(map(name_key, speakers))
     if any(name in responders for name in names):
         return ["responder" if name in responders else "seeker" for name in names]
     known = _ROLES | {name: role for name, role in zip(names, stated, strict=True) if name and role}
@@ -48,7 +49,7 @@ def assign_roles(
     # Where nobody is named, the two sides take turns.
     opens = [name == names[0] if any(names) else n % 2 == 0 for n, name in enumerate(names)]
     openings = [text for text, is_opener in zip(texts, opens, strict=True) if is_opener][:2]
-    helps = any(map(_OFFER_OF_HELP.search, openings))
+    helps = any(_OFFER_OF_HELP.search(text.replace("’", "'")) for text in openings)
     return [
         role or ("responder" if is_opener == helps else "seeker")
         for role, is_opener in zip(found, opens, strict=True)

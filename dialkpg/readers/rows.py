@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -72,6 +73,11 @@ class Row:
 def collapse(text: str) -> str:
     """One line, with single spaces."""
     return " ".join(text.split())
+
+
+def name_key(name: str) -> str:
+    """The same for a name however it was typed: letter case, accents' form, a full stop."""
+    return unicodedata.normalize("NFKC", collapse(name)).casefold().rstrip(".")
 
 
 def _kind(value: object) -> str:
