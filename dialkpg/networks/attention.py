@@ -9,21 +9,25 @@ from torch import Tensor
 from dialkpg.networks.dropout import dropout
 
 _SCORES_AT_A_TIME = 1 << 22  # these stay in the processor's cache
-_FEW_QUERIES = 16
+
+
+def split_heads(x: Tensor, heads: int) -> Tensor:
+    """`[B, T, D]` as `[B, heads, T, D / heads]`."""
+    return x.unflatten(-1, (heads, -1)).transpose(1, 2)
 
 
 def attention(
-    query: Tensor, key: Tensor, value: Tensor, heads: int, visible: Tensor | None, rate: float = 0.0
+    query: Tensor, key: Tensor, value: Tensor, visible: Tensor | None, rate: float = 0.0
 ) -> Tensor:
-    """`[B, Q, D]` attends over `[B, K, D]`, with dropout at `rate`.
+    """`[B, Q, D]` attends over K keys and values in heads, with dropout at `rate`.
 
     `visible` is `[B, Q or 1, K]`; without it, attention is causal.
     """
-    query, key, value = (x.unflatten(-1, (heads, -1)).transpose(1, 2) for x in (query, key, value))
+    query = split_heads(query, key.size(1))
     mask = None if visible is None else visible[:, None]
     # torch's fused CPU kernel multiplies bf16 several times slower than plain products do, and
-    # has no dropout. For a step of search it still wins, as it copies no keys.
-    if query.is_cpu and (rate or (query.dtype == torch.bfloat16 and query.size(2) > _FEW_QUERIES)):
+    # has no dropout.
+    if query.is_cpu and (rate or query.dtype == torch.bfloat16):
         mixed = by_products(query, key, value, mask, rate)
     else:
         mixed = F.scaled_dot_product_attention(

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from functools import partial
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
 from dialkpg.networks.layers import DecoderLayer, Dropout, Shape, Stack
 from dialkpg.networks.packing import Packing
+
+_STEPS_OF_ROOM = 16
 
 
 @dataclass(frozen=True)
@@ -26,10 +29,13 @@ class Decoder(Stack):
         super().__init__(shape, dropout, DecoderLayer)
 
     def project(self, memory: Memory) -> list[tuple[Tensor, Tensor]]:
-        """Each layer's cross-attention keys and values, `[B, S, D]`."""
-        pad = memory.packing.pad
+        """Each layer's cross-attention keys and values, in heads."""
+
+        def laid_out(packed: Tensor) -> Tensor:
+            return self.heads(memory.packing.pad(packed)).contiguous()
+
         return [
-            (pad(layer.source_key(memory.keys)), pad(layer.source_value(memory.values)))
+            (laid_out(layer.source_key(memory.keys)), laid_out(layer.source_value(memory.values)))
             for layer in self.layers
             if isinstance(layer, DecoderLayer)
         ]
@@ -62,17 +68,19 @@ class DecoderCache:
         self._sources = decoder.project(memory)
         self._source_visible = memory.packing.mask[:, None]
         keys = self._sources[0][0]
-        examples, _, width = keys.shape
-        # For each layer, [B, room, 2D]: the keys and values of `beam` tokens per step
-        self._past = [keys.new_empty(examples, 32 * beam, 2 * width) for _ in self._sources]
+        examples, heads, _, width = keys.shape
+        # For each layer, [2, B, heads, room, D / heads]: keys and values of `beam` tokens a step.
+        # Attention reads all of the room, since a slice of it would have to be copied.
+        self._past = [keys.new_empty(2, examples, heads, 0, width) for _ in self._sources]
         self._ancestors = keys.new_empty(examples, beam, 0, dtype=torch.bool)
 
     def step(self, embedded: Tensor) -> Tensor:
         """States `[B, beam, D]` for each hypothesis's next input `[B, beam, D]`."""
-        own = torch.eye(self._beam, dtype=torch.bool, device=embedded.device)
-        self._ancestors = torch.cat([self._ancestors, own.expand(len(embedded), -1, -1)], 2)
-        if self._ancestors.size(2) > self._past[0].size(1):
-            self._past = [torch.cat([past, torch.empty_like(past)], 1) for past in self._past]
+        if self._steps % _STEPS_OF_ROOM == 0:
+            more = _STEPS_OF_ROOM * self._beam
+            self._past = [F.pad(past, (0, 0, 0, more)) for past in self._past]
+            self._ancestors = F.pad(self._ancestors, (0, more))
+        self._ancestors[..., self._slots] = torch.eye(self._beam, device=embedded.device).bool()
         x = self._decoder.place(embedded, torch.tensor(self._steps, device=embedded.device))
         for layer, past, (key, value) in zip(
             self._decoder.layers, self._past, self._sources, strict=True
@@ -84,11 +92,16 @@ class DecoderCache:
         self._steps += 1
         return x
 
+    @property
+    def _slots(self) -> slice:
+        """Where this step's tokens go."""
+        return slice(self._steps * self._beam, (self._steps + 1) * self._beam)
+
     def _attend_past(self, past: Tensor, projected: Tensor) -> Tensor:
-        width, end = self._decoder.shape.width, self._ancestors.size(2)
-        past[:, end - self._beam : end] = projected[..., width:]
-        key, value = past[:, :end].chunk(2, -1)
-        return self._decoder.attend(projected[..., :width], key, value, self._ancestors)
+        query, key, value = projected.chunk(3, -1)
+        past[0, :, :, self._slots] = self._decoder.heads(key)
+        past[1, :, :, self._slots] = self._decoder.heads(value)
+        return self._decoder.attend(query, past[0], past[1], self._ancestors)
 
     def follow(self, parents: Tensor) -> None:
         """Let each hypothesis continue the one that `parents` `[B, beam]` names."""
@@ -98,5 +111,5 @@ class DecoderCache:
         """Keep these examples, in this order."""
         self._sources = [(key[examples], value[examples]) for key, value in self._sources]
         self._source_visible = self._source_visible[examples]
-        self._past = [past[examples] for past in self._past]
+        self._past = [past[:, examples] for past in self._past]
         self._ancestors = self._ancestors[examples]

@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from dialkpg.networks.attention import attention
+from dialkpg.networks.attention import attention, split_heads
 from dialkpg.networks.dropout import dropout, dropout_mask
 from dialkpg.networks.linear import Linear
 from dialkpg.networks.packing import Packing
@@ -101,9 +101,12 @@ class Stack(nn.Module):
         x = lowered(self.norm(embedded + self.positions(positions)))
         return dropout(x, self.rates.residual * self.training)
 
+    def heads(self, x: Tensor) -> Tensor:
+        return split_heads(x, self.shape.heads)
+
     def attend(self, query: Tensor, key: Tensor, value: Tensor, visible: Tensor | None) -> Tensor:
         rate = self.rates.attention * self.training
-        return attention(query, key, value, self.shape.heads, visible, rate)
+        return attention(query, key, value, visible, rate)
 
     def attend_within(self, packing: Packing, causal: bool) -> Attend:
         """Self-attention in which a token sees only its own sequence."""
@@ -111,7 +114,7 @@ class Stack(nn.Module):
 
         def attend(projected: Tensor) -> Tensor:
             query, key, value = packing.pad(projected).chunk(3, -1)
-            return packing.unpad(self.attend(query, key, value, visible))
+            return packing.unpad(self.attend(query, self.heads(key), self.heads(value), visible))
 
         return attend
 

@@ -17,7 +17,8 @@ _ROLES: dict[str, Role] = {
 _OFFER_OF_HELP = re.compile(
     r"\b(?:(?:can|may) (?:i|we) (?:help|assist|do for)|thank(?:s| you) for (?:contacting|calling"
     r"|reaching|choosing)|welcome to|you(?:'re| are) (?:through to|chatting with|speaking)"
-    r"|\w+ speaking(?=[.,!]|$)|i(?:'ll| will) be (?:helping|assisting|your)|you(?:'ve| have) reached"
+    r"|\w+ speaking(?=[.,!]|$)|i(?:'ll| will) be (?:helping|assisting|your)"
+    r"|you(?:'ve| have) reached"
     r"|what brings you|(?:i am|i'm) (?:here|happy) to help|(?:from|with) (?:\w+ )?support)\b",
     re.IGNORECASE,
 )
