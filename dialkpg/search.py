@@ -10,6 +10,7 @@ from torch import Tensor
 from dialkpg.errors import InputError
 from dialkpg.networks.bart import Bart
 from dialkpg.networks.decoder import Memory
+from dialkpg.repeats import block_repeats, end_at_repeat
 from dialkpg.vocabulary import EOS, PAD
 
 
@@ -24,6 +25,7 @@ class SearchOptions:
     lenpen: float = 1.0
     no_repeat_ngram_size: int = 0
     no_early_stop: bool = False  # see `Endings`
+    repeat_points: bool = True  # or else a repeated point ends its list
 
     def __post_init__(self) -> None:
         if self.beam < 1:
@@ -31,7 +33,7 @@ class SearchOptions:
 
 
 # Points honestly repeat phrases ("is written by"), and small talk has no points at all.
-POINTS_SEARCH = SearchOptions(min_len=0, max_len_b=1000, no_early_stop=True)
+POINTS_SEARCH = SearchOptions(min_len=0, max_len_b=1000, no_early_stop=True, repeat_points=False)
 SUMMARY_SEARCH = SearchOptions(no_repeat_ngram_size=3)
 
 
@@ -61,15 +63,6 @@ class Endings:
         return admitted
 
 
-def block_repeats(scores: Tensor, history: Tensor, size: int) -> None:
-    """Rule out, in `scores` `[B, beam, V]`, each token that would repeat an n-gram."""
-    length = history.size(-1)
-    if 0 < size <= length:
-        ngrams = history.unfold(-1, size, 1)
-        repeats = (ngrams[..., :-1] == history[..., None, length - size + 1 :]).all(-1)
-        scores.scatter_(-1, ngrams[..., -1].where(repeats, PAD), -torch.inf)
-
-
 def _max_lengths(network: Bart, source_lengths: Tensor, options: SearchOptions) -> Tensor:
     room = network.config.shape.positions - 2  # the decoder reads </s> <s> first
     lengths = (options.max_len_a * source_lengths + options.max_len_b).long().clamp(max=room)
@@ -79,7 +72,7 @@ def _max_lengths(network: Bart, source_lengths: Tensor, options: SearchOptions) 
 
 
 def _next_scores(
-    logits: Tensor, history: Tensor, must_end: Tensor, options: SearchOptions
+    logits: Tensor, history: Tensor, must_end: Tensor, separator: int, options: SearchOptions
 ) -> Tensor:
     """Log-probabilities `[B, beam, V]`, less what the options rule out."""
     scores = logits.float().log_softmax(-1)
@@ -89,6 +82,8 @@ def _next_scores(
         scores[..., EOS] = -torch.inf
     if must_end.any():
         scores[must_end, :, :EOS] = scores[must_end, :, EOS + 1 :] = -torch.inf
+    if not options.repeat_points and history.size(-1) >= options.min_len:
+        end_at_repeat(scores, history, separator, EOS)
     return scores
 
 
@@ -107,6 +102,7 @@ def beam_search(
 ) -> list[list[Hypothesis]]:
     """Up to `options.beam` hypotheses for each example, best first."""
     beam = min(options.beam, len(network.config.vocabulary) - 1)
+    separator = network.config.vocabulary.marker("point")
     max_lengths = _max_lengths(network, source_lengths, options)
     finished: list[list[Hypothesis]] = [[] for _ in source_lengths]
     endings = [Endings(beam, options.no_early_stop) for _ in finished]
@@ -119,7 +115,7 @@ def beam_search(
 
     while True:
         must_end = max_lengths <= tokens.size(-1)
-        scores = _next_scores(logits, tokens, must_end, options).add_(running[..., None])
+        scores = _next_scores(logits, tokens, must_end, separator, options).add_(running[..., None])
         # Each beam can end in one way only, so `beam` of twice as many candidates go on.
         running, flat = scores.flatten(1).topk(2 * beam)
         parents, words = flat // scores.size(-1), flat % scores.size(-1)

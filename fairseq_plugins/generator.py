@@ -12,13 +12,13 @@ from dialkpg.errors import InputError
 from dialkpg.search import SearchOptions, beam_search
 from dialkpg.vocabulary import EOS
 
-_OURS = [field.name for field in fields(SearchOptions)]
+_OURS = [field.name for field in fields(SearchOptions) if field.name != "repeat_points"]
 # Flags that take effect outside the generator, or that ours reads besides `_OURS`
 _NEUTRAL = {"_name", "nbest", "unnormalized", "sacrebleu", "no_seed_provided"}
 _UNSUPPORTED = ("print_alignment", "print_step", "retain_iter_history", "retain_dropout")
 
 
-def search_options(args: Any) -> SearchOptions | None:
+def search_options(args: Any, repeat_points: bool) -> SearchOptions | None:
     """The options for our search, or None if a flag is set that only fairseq's can honour."""
     for name in _UNSUPPORTED:
         if getattr(args, name):
@@ -27,7 +27,9 @@ def search_options(args: Any) -> SearchOptions | None:
     for name in {field.name for field in fields(defaults)} - _NEUTRAL - set(_OURS):
         if getattr(args, name) != getattr(defaults, name):
             return None
-    options = SearchOptions(**{name: getattr(args, name) for name in _OURS})
+    options = SearchOptions(
+        **{name: getattr(args, name) for name in _OURS}, repeat_points=repeat_points
+    )
     return replace(options, lenpen=0.0) if args.unnormalized else options
 
 

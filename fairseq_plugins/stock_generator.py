@@ -8,19 +8,25 @@ from fairseq.search import BeamSearch
 from fairseq.sequence_generator import SequenceGenerator
 from torch import Tensor, nn
 
-from dialkpg.search import Endings, block_repeats
+from dialkpg.repeats import block_repeats, end_at_repeat
+from dialkpg.search import Endings
+from dialkpg.vocabulary import EOS
 
 
 class RepeatBlocker(nn.Module):
     """For fairseq's generator. Without its CUDA extension, fairseq's own blocks nothing: it
     takes the padding at the end of its token buffer for the latest tokens."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int, separator: int | None, min_len: int) -> None:
         super().__init__()
         self.size = size
+        self.separator = separator  # given, a repeated point ends its list
+        self.min_len = min_len
 
     def forward(self, tokens: Tensor, scores: Tensor, _bsz: int, _beam: int, step: int) -> Tensor:
         block_repeats(scores, tokens[:, 1 : step + 1], self.size)
+        if self.separator is not None and step >= self.min_len:
+            end_at_repeat(scores, tokens[:, 1 : step + 1], self.separator, EOS)
         return scores
 
 
@@ -37,10 +43,15 @@ class StockGenerator(SequenceGenerator):
     search: Any
 
     def __init__(
-        self, *args: Any, no_early_stop: bool, no_repeat_ngram_size: int, **kwargs: Any
+        self,
+        *args: Any,
+        no_early_stop: bool,
+        no_repeat_ngram_size: int,
+        separator: int | None,
+        **kwargs: Any,
     ) -> None:
         super().__init__(*args, **kwargs)
-        self.repeat_ngram_blocker = RepeatBlocker(no_repeat_ngram_size)
+        self.repeat_ngram_blocker = RepeatBlocker(no_repeat_ngram_size, separator, self.min_len)
         # Sampling, diverse beams and constraints have no one leading hypothesis.
         self._waits = no_early_stop and type(self.search) is BeamSearch
         if self._waits:

@@ -40,7 +40,7 @@ def test_one_line_of_real_text_for_each_of_20_inputs(points_data, points_model, 
         [],
         ["--beam", 3, "--nbest", 3, "--lenpen", 2, "--no-repeat-ngram-size", 2],
         ["--min-len", 30, "--unnormalized"],
-        ["--early-stop"],
+        ["--early-stop", "--repeat-points"],
     ],
 )
 def test_our_search_and_the_stock_one_read_the_flags_alike(points_data, points_model, flags):
@@ -56,11 +56,11 @@ def test_the_tasks_search_defaults_yield_to_explicit_flags(points_data, points_m
     monkeypatch.setattr(
         generator, "beam_search", lambda *args: seen.append(args[3]) or search(*args)
     )
-    for flags in ([], ["--beam", 5, "--max-len-b", 200, "--early-stop"]):
+    for flags in ([], ["--beam", 5, "--max-len-b", 200, "--early-stop", "--repeat-points"]):
         fairseq("generate", points_data, "--path", points_model, *flags)
-    assert [(o.beam, o.max_len_b, o.no_early_stop) for o in seen] == [
-        (4, 1000, True),
-        (5, 200, False),
+    assert [(o.beam, o.max_len_b, o.no_early_stop, o.repeat_points) for o in seen] == [
+        (4, 1000, True, False),
+        (5, 200, False, True),
     ]
 
 

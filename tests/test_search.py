@@ -1,8 +1,10 @@
+import itertools
 from dataclasses import replace
 from functools import partial
 
 import pytest
 import torch
+import torch.nn.functional as F
 from fairseq.data import Dictionary
 from fairseq.ngram_repeat_block import NGramRepeatBlock
 from fairseq.sequence_generator import SequenceGenerator
@@ -12,12 +14,13 @@ from torch.testing import assert_close
 
 from dialkpg import InputError
 from dialkpg.networks.msam import MsamConfig
-from dialkpg.search import Endings, SearchOptions, beam_search
+from dialkpg.search import POINTS_SEARCH, Endings, SearchOptions, beam_search
 from dialkpg.vocabulary import EOS, PAD
 from fairseq_plugins.models.msam import MsamTiny
 from fairseq_plugins.stock_generator import StockGenerator
 from tests.synthetic import VOCABULARY, network, padded, session
 
+POINT = VOCABULARY.marker("point")
 DICTIONARY = Dictionary()
 for n in range(len(VOCABULARY) - len(DICTIONARY)):
     DICTIONARY.add_symbol(str(n))
@@ -31,6 +34,7 @@ options = st.builds(
     lenpen=st.sampled_from([0.0, 1.0, 2.0]),
     no_repeat_ngram_size=st.sampled_from([0, 2, 3]),
     no_early_stop=st.booleans(),
+    repeat_points=st.booleans(),
 )
 
 
@@ -55,8 +59,9 @@ def assert_same(ours, theirs):
 @given(st.integers(0, 99), sources, options)
 def test_our_search_returns_the_stock_generators_hypotheses(seed, sources, options):
     model, source = searcher(seed), padded(*sources)
-    mended = partial(StockGenerator, no_early_stop=True)
-    stock = (mended if options.no_early_stop else SequenceGenerator)(
+    separator = None if options.repeat_points else POINT
+    mended = partial(StockGenerator, no_early_stop=options.no_early_stop, separator=separator)
+    stock = (mended if options.no_early_stop or separator else SequenceGenerator)(
         [MsamTiny(model, DICTIONARY)],
         DICTIONARY,
         beam_size=options.beam,
@@ -91,6 +96,19 @@ def test_search_scores_equal_forced_scores_up_to_the_last_position():
         states, _ = model.decode(hypothesis.tokens.roll(1)[None], model.encode(source))
         forced = model.logits(states).log_softmax(1).gather(1, hypothesis.tokens[:, None])[:, 0]
         assert_close(hypothesis.token_scores, forced, atol=1e-3, rtol=0)
+
+
+def test_a_network_that_loops_stops_at_its_first_repeat(monkeypatch):
+    model, loop = searcher(0), itertools.cycle([5, 6, POINT, 7, POINT])
+
+    def logits(states):
+        return 20.0 * F.one_hot(torch.tensor(next(loop)), len(VOCABULARY)).expand(
+            *states.shape[:-1], -1
+        )
+
+    monkeypatch.setattr(model, "logits", logits)
+    [[best, *_]] = search(model, padded(session([5])), POINTS_SEARCH)
+    assert best.tokens.tolist() == [5, 6, POINT, 7, POINT, 5, 6, EOS]
 
 
 @pytest.mark.parametrize(

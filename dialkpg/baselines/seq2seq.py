@@ -19,6 +19,7 @@ from dialkpg.errors import InputError
 from dialkpg.networks.packing import Packing
 from dialkpg.point_lists import MARKER
 from dialkpg.records import Topic
+from dialkpg.repeats import end_at_repeat
 from dialkpg.search import SearchOptions
 
 logger = logging.getLogger(__name__)
@@ -105,10 +106,19 @@ class Seq2Seq(Trainable):
         return {"generation": targets.mean(smoothed), "nll": targets.sum(nll)}
 
     def points(self, topics: Sequence[Topic], search: SearchOptions) -> list[list[str]]:
+        def end_lists(history: Tensor, scores: Tensor) -> Tensor:
+            opening = len(self._ids(""))  # the start token, and any that the model writes first
+            if not search.repeat_points and history.size(1) > search.min_len:
+                end_at_repeat(
+                    scores, history[:, opening:], self.separator, self.tokenizer.eos_token_id
+                )
+            return scores
+
         beams = {"length_penalty": search.lenpen, "early_stopping": not search.no_early_stop}
         found = self.model.generate(
             **self._encode(topics),
             **(beams if search.beam > 1 else {}),
+            logits_processor=[end_lists],
             do_sample=False,
             num_beams=search.beam,
             min_length=search.min_len + 1,

@@ -53,8 +53,8 @@ def shown(measure: Measure) -> str:
 
 
 def reference_hash(references: References) -> str:
-    """Names a test set: scores compare only where it is the same."""
-    return hashlib.sha256(json.dumps(references).encode()).hexdigest()[:12]
+    """Names a test set, in any order: scores compare only where it is the same."""
+    return hashlib.sha256("".join(sorted(map(json.dumps, references))).encode()).hexdigest()[:12]
 
 
 def example_rouge(

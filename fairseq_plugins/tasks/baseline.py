@@ -89,7 +89,7 @@ class BaselineTask(PointsTask):
 
     @one_line_errors()
     def build_generator(self, models: Sequence[Any], args: Any, **_unused: Any) -> TextGenerator:
-        options = search_options(args)
+        options = search_options(args, self.repeat_points)
         if not options or options.max_len_a or args.nbest > 1 or len(models) > 1:
             raise InputError(
                 "a baseline takes one checkpoint, and only --beam, --min-len, --max-len-b, "

@@ -5,11 +5,13 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
+from itertools import chain
 from typing import Any, ClassVar
 
 import torch
 from fairseq.logging import metrics
 from fairseq.models import ARCH_MODEL_REGISTRY
+from fairseq.sequence_scorer import SequenceScorer
 from fairseq.tasks import FairseqTask
 from torch import Tensor
 
@@ -20,6 +22,7 @@ from dialkpg.metrics.scores import example_rouge
 from dialkpg.networks.bart import Bart, BartConfig
 from dialkpg.networks.precision import PRECISIONS, autocast
 from dialkpg.networks.pretrained import load_pretrained
+from dialkpg.repeats import without_last_repeat
 from dialkpg.search import SearchOptions
 from dialkpg.topics.model import TopicModel
 from fairseq_plugins import adam, resuming
@@ -46,7 +49,9 @@ class ConversationTask(FairseqTask):
         super().add_args(parser)
         help_ = "stop as soon as --beam hypotheses have ended, as fairseq's own tasks do"
         parser.add_argument("--early-stop", dest="no_early_stop", action="store_false", help=help_)
-        parser.set_defaults(**asdict(cls.search), scoring="dialkpg", num_workers=0)
+        parser.set_defaults(
+            **asdict(replace(cls.search, repeat_points=False)), scoring="dialkpg", num_workers=0
+        )
 
     @one_line_errors()
     def __init__(self, cfg: TaskOptions, **_unused: Any) -> None:
@@ -56,6 +61,8 @@ class ConversationTask(FairseqTask):
             raise InputError("fairseq's --bf16 is for TPUs; use --precision bf16")
         self.folder = Folder(cfg.data, self.name)
         self.tokenizer = self.folder.tokenizer
+        self.repeat_points = self.search.repeat_points or cfg.repeat_points
+        self.separator = self.tokenizer.vocabulary.marker("point")
         dictionary = str(self.folder.path / DICTIONARY)
         self._source_dictionary = SourceDictionary.open(dictionary, self.tokenizer)
         self._target_dictionary = TextDictionary.open(dictionary, self.tokenizer)
@@ -164,11 +171,12 @@ class ConversationTask(FairseqTask):
 
     @one_line_errors()
     def build_generator(self, models: Sequence[Any], args: Any, **kwargs: Any) -> Any:
-        options = search_options(args)
+        options = search_options(args, self.repeat_points)
         if options and len(models) == 1:
             return BeamGenerator(options)
         logger.info("using fairseq's generator for these options")
-        stock = partial(StockGenerator, no_early_stop=args.no_early_stop)
+        separator = None if self.repeat_points else self.separator
+        stock = partial(StockGenerator, no_early_stop=args.no_early_stop, separator=separator)
         return super().build_generator(models, args, seq_gen_cls=stock, **kwargs)
 
     def prepare(self, sample: dict[str, Any], generating: bool) -> dict[str, Any]:
@@ -211,7 +219,9 @@ class ConversationTask(FairseqTask):
         return loss, sample_size, log
 
     def _rouge(self, sample: dict[str, Any], model: Any) -> Iterator[dict[str, float]]:
-        generator = self.generator(replace(self.search, beam=self.cfg.eval_rouge_beam))
+        generator = self.generator(
+            replace(self.search, beam=self.cfg.eval_rouge_beam, repeat_points=self.repeat_points)
+        )
         found = self.inference_step(generator, [model], sample)
         for target, (best, *_) in zip(sample["target"], found, strict=True):
             reference, hypothesis = (
@@ -234,4 +244,9 @@ class ConversationTask(FairseqTask):
     ) -> Any:
         with self._precision(sample):
             sample = self.prepare(sample, generating=True)
-            return super().inference_step(generator, models, sample, **kwargs)
+            found = super().inference_step(generator, models, sample, **kwargs)
+        if not (self.repeat_points or isinstance(generator, SequenceScorer)):
+            for hypothesis in chain(*found):
+                keep = without_last_repeat(hypothesis["tokens"], self.separator)
+                hypothesis.update({k: hypothesis[k][keep] for k in ("tokens", "positional_scores")})
+        return found

@@ -14,6 +14,7 @@ from fairseq_plugins.options import option
 class TaskOptions(FairseqDataclass):
     data: str = field(default=MISSING, metadata={"help": "a folder from dialkpg-preprocess"})
     precision: str = option("auto", "of matrix products; auto is bf16 where it is fast", PRECISIONS)
+    repeat_points: bool = option(False, "let a list go on after it has repeated a point")
     eval_rouge: bool = option(False, "generate in validation, and log ROUGE")
     eval_rouge_beam: int = option(4, "the beam of that search")
 
