@@ -24,7 +24,7 @@ def load(
     device: str | None = None,
     encoder: str = MINILM,
 ) -> Model:
-    """A `fairseq-train` checkpoint, or `extractive`, which needs none. Neither needs fairseq.
+    """A checkpoint, an exported folder, or `extractive`. None of them needs fairseq.
 
     `precision` is `auto`, `fp32` or `bf16`. Without a `device`, CUDA is used where there is one.
     `encoder` is the sentence encoder that groups sessions and merges duplicates.

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from dialkpg.errors import InputError
@@ -38,6 +39,15 @@ def build_network(config: BartConfig) -> Bart:
     return Tidsum(config)
 
 
+def network_with(config: BartConfig, weights: Mapping[str, Tensor] | None) -> Bart:
+    """A network on these very tensors where they are fp32, or on none. Nothing is initialized."""
+    with torch.device("meta"):
+        network = build_network(config)
+    if weights is not None:
+        network.load_state_dict(weights, assign=True)
+    return network.float()
+
+
 @dataclass(frozen=True)
 class Description:
     task: str
@@ -52,9 +62,9 @@ class Description:
         """The fingerprint of the topic model, if there is one."""
         return self.topic_model.fingerprint if self.topic_model else None
 
-    def to_task_state(self) -> dict[str, Any]:
+    def state(self) -> dict[str, Any]:
         network = {k: v for k, v in asdict(self.config).items() if k != "vocabulary"}
-        state = {
+        return {
             "format": FORMAT_VERSION,
             "task": self.task,
             "network": network,
@@ -63,7 +73,9 @@ class Description:
             "data": self.data,
             "pretrained": self.pretrained,
         }
-        return {_KEY: state}
+
+    def to_task_state(self) -> dict[str, Any]:
+        return {_KEY: self.state()}
 
     @classmethod
     def from_task_state(cls, task_state: Mapping[str, Any], place: object) -> Description:
@@ -75,7 +87,10 @@ class Description:
             raise InputError(
                 f"{place}: not trained with dialkpg; a plain BART goes in --pretrained"
             )
-        state = task_state[_KEY]
+        return cls.from_state(task_state[_KEY], place)
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any], place: object) -> Description:
         check_version(state["format"], place)
         tokenizer, network = Tokenizer(state["tokenizer"]), state["network"]
         parts = {"shape": Shape(**network["shape"]), "dropout": Dropout(**network["dropout"])}

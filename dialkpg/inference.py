@@ -8,8 +8,9 @@ from pathlib import Path
 import torch
 from torch import Tensor
 
-from dialkpg.checkpoints import Description, build_network, read_checkpoint
+from dialkpg.checkpoints import Description, network_with
 from dialkpg.errors import InputError
+from dialkpg.export.folder import load_model
 from dialkpg.networks.bart import Bart
 from dialkpg.networks.msam import Msam
 from dialkpg.networks.packing import padded
@@ -38,15 +39,11 @@ class Generator:
 
     @classmethod
     def load(cls, path: str | Path, precision: str, device: str | None) -> Generator:
-        description, weights = read_checkpoint(path)
-        with torch.device("meta"):
-            network = build_network(description.config)
+        description, network = load_model(path)
         # Copies, since the file is memory-mapped and a training run may write over it.
         place = device or default_device()
-        network.load_state_dict(
-            {k: v.to(place, copy=True) for k, v in weights.items()}, assign=True
-        )
-        return cls(description, network.float(), precision)
+        weights = {k: v.to(place, copy=True) for k, v in network.state_dict().items()}
+        return cls(description, network_with(description.config, weights), precision)
 
     def require(self, command: str) -> None:
         if (own := _COMMANDS[self.description.task]) != command:

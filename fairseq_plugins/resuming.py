@@ -1,13 +1,16 @@
-"""Which checkpoint `fairseq-train` is about to load, and whether it should."""
+"""Which of our models `fairseq-train` is about to go on from, and whether it should."""
 
 from __future__ import annotations
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 from dialkpg.checkpoints import Description, read_checkpoint
 from dialkpg.errors import InputError
+from dialkpg.export.folder import load_model
+from dialkpg.networks.adapters import unadapted
+from dialkpg.networks.bart import Bart
 
 _LAST = "checkpoint_last.pt"
 _FREE_IN_FINE_TUNING = {"dropout", "session_encoding", "salience_feed", "pretrained model"}
@@ -43,6 +46,15 @@ def will_restore(cfg: Any, run: Description) -> bool:
     check_compatible(saved, run.task, run.tokenizer, path)
     _check_same_run(saved, run, path, fine_tuning)
     return True
+
+
+def start_from_export(network: Bart, run: Description) -> None:
+    """Take all weights of the exported folder that `--pretrained` names. Adapters start anew."""
+    saved, trained = load_model(run.pretrained)
+    check_compatible(saved, run.task, run.tokenizer, run.pretrained)
+    run = replace(run, config=unadapted(run.config))
+    _check_same_run(saved, run, Path(run.pretrained), fine_tuning=True)
+    network.load_state_dict(trained.state_dict(), strict=False)
 
 
 def _check_same_run(saved: Description, run: Description, path: Path, fine_tuning: bool) -> None:

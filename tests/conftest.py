@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from dialkpg.sentence_encoder import SentenceEncoder
 from tests import commands
-from tests.synthetic import EXAMPLES, write_tiny_bert
+from tests.synthetic import EXAMPLES, write_tiny_bart, write_tiny_bert
 
 settings.register_profile(
     "quick",
@@ -32,6 +32,11 @@ def corpora():
 @pytest.fixture(scope="session")
 def tiny_bert(tmp_path_factory):
     return write_tiny_bert(tmp_path_factory.mktemp("bert"))
+
+
+@pytest.fixture(scope="session")
+def tiny_bart(tmp_path_factory):
+    return write_tiny_bart(tmp_path_factory.mktemp("bart"))
 
 
 @pytest.fixture(scope="session")

@@ -99,3 +99,13 @@ def write_tiny_bert(folder):
         model.embeddings.word_embeddings.weight.data[rows] += 0.05 * torch.randn(32)
     model.save_pretrained(folder)
     return folder
+
+
+def write_tiny_bart(folder):
+    import transformers
+
+    sizes = {"layers": 2, "attention_heads": 4, "ffn_dim": 128}
+    stacks = {f"{stack}_{k}": v for stack in ("encoder", "decoder") for k, v in sizes.items()}
+    config = transformers.BartConfig(d_model=64, **stacks)
+    transformers.BartForConditionalGeneration(config).save_pretrained(folder)
+    return str(folder)

@@ -47,16 +47,6 @@ def test_untrained_msam_has_the_logits_of_transformers_bart():
     ]
 
 
-@pytest.fixture(scope="module")
-def tiny_bart(tmp_path_factory):
-    sizes = {"layers": 2, "attention_heads": 4, "ffn_dim": 128}
-    stacks = {f"{stack}_{k}": v for stack in ("encoder", "decoder") for k, v in sizes.items()}
-    folder = tmp_path_factory.mktemp("bart")
-    config = transformers.BartConfig(d_model=64, **stacks)
-    transformers.BartForConditionalGeneration(config).save_pretrained(folder)
-    return str(folder)
-
-
 def test_a_fairseq_file_with_51201_rows_and_a_pickled_folder_load_alike(
     tiny_bart, tmp_path, monkeypatch
 ):

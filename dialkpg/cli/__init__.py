@@ -14,6 +14,7 @@ from dialkpg.cli import (
     build,
     compare,
     corrections,
+    export,
     generate,
     group,
     score,
@@ -33,6 +34,7 @@ _MODULES = (
     compare,
     sheets,
     topic_model,
+    export,
     user_dir,
 )
 

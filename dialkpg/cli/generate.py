@@ -104,7 +104,7 @@ def register(commands: arguments.Commands) -> None:
         parser.add_argument(
             "--model",
             default=dialkpg.EXTRACTIVE,
-            help="a checkpoint of fairseq-train, or extractive (default), which needs none",
+            help="a checkpoint, an exported folder, or extractive (default), which needs neither",
         )
         parser.add_argument(
             "--report", type=Path, metavar="OUT.html", help="write a page to browse"

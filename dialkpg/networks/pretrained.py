@@ -1,15 +1,19 @@
-"""Pretrained BART weights, from Hugging Face's format or a fairseq `model.pt`."""
+"""BART weights from Hugging Face's format or a fairseq `model.pt`, and back to the former."""
 
 from __future__ import annotations
 
 import json
+from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
+import torch.nn.functional as F
 from torch import Tensor
 
 from dialkpg.errors import InputError
 from dialkpg.hub import model_file
 from dialkpg.networks.bart import Bart
+from dialkpg.networks.layers import Shape
 from dialkpg.networks.weights import read_hub_weights, read_torch_file, rename_layers
 from dialkpg.tokenizer import Tokenizer
 from dialkpg.vocabulary import BOS, EOS
@@ -31,6 +35,7 @@ _DECODER_LAYER = {
     "source_key": ["encoder_attn.k_proj"],
     "source_value": ["encoder_attn.v_proj"],
 }
+_STACKS = {"encoder": _ENCODER_LAYER, "decoder": _DECODER_LAYER}
 # A file of tied weights keeps any one of these.
 _TABLES = ("shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
 _POSITION_OFFSET = 2  # BART never uses the first two rows of its position tables
@@ -38,7 +43,7 @@ _POSITION_OFFSET = 2  # BART never uses the first two rows of its position table
 _MIN_SIZE_RATIO = 0.95
 
 
-def _read(name: str, bart: Bart) -> dict[str, Tensor]:
+def _read(name: str, shape: Shape) -> dict[str, Tensor]:
     if Path(name).is_file():
         weights = read_torch_file(name).get("model", {})
     else:
@@ -47,7 +52,7 @@ def _read(name: str, bart: Bart) -> dict[str, Tensor]:
             "model_type": "bart",
             "activation_function": "gelu",
             "scale_embedding": False,
-            "encoder_attention_heads": bart.config.shape.heads,
+            "encoder_attention_heads": shape.heads,
         }
         for key, value in expected.items():
             if config.get(key, value) != value:
@@ -58,7 +63,7 @@ def _read(name: str, bart: Bart) -> dict[str, Tensor]:
 
 def _stacks(theirs: dict[str, Tensor], layers: int) -> dict[str, Tensor]:
     ours: dict[str, Tensor] = {}
-    for stack, names in (("encoder", _ENCODER_LAYER), ("decoder", _DECODER_LAYER)):
+    for stack, names in _STACKS.items():
         if f"{stack}.layers.{layers}.fc1.weight" in theirs:
             raise KeyError(f"more than {layers} layers")
         ours |= rename_layers(theirs, stack, f"{stack}.layers", names, layers)
@@ -87,25 +92,48 @@ def _embedding(table: Tensor, tokenizer: Tokenizer) -> Tensor:
     return ours
 
 
-def load_pretrained(bart: Bart, name: str, tokenizer: Tokenizer) -> None:
-    """Fill the backbone of `bart` from a hub name, a folder or a fairseq `model.pt`."""
-    theirs = _read(name, bart)
-    shape, pieces = bart.config.shape, tokenizer.vocabulary.pieces
-    try:
+def pretrained_weights(name: str, shape: Shape, tokenizer: Tokenizer) -> dict[str, Tensor]:
+    """The backbone's weights, from a hub name, a folder or a fairseq `model.pt`."""
+    theirs = _read(name, shape)
+    with suppress(KeyError):
         table = theirs[next(filter(theirs.__contains__, _TABLES), _TABLES[0])]
-        fewer, more = sorted([pieces, len(table)])
+        fewer, more = sorted([tokenizer.vocabulary.pieces, len(table)])
         if tokenizer.is_sentencepiece or fewer < _MIN_SIZE_RATIO * more:
             raise InputError(
                 f"{name}: has another vocabulary than the data folder; preprocess with "
                 "BART's tokenizer, or train from random weights with --pretrained none"
             )
-        weights = {
-            **_stacks(theirs, shape.layers),
-            "embedding.weight": _embedding(table, tokenizer),
+        ours = _stacks(theirs, shape.layers) | {"embedding.weight": _embedding(table, tokenizer)}
+        sizes = {
+            "encoder.layers.0.feed_forward.into.weight": (shape.inner_width, shape.width),
+            "encoder.positions.weight": (shape.positions, shape.width),
         }
-        bart.load_state_dict(weights, strict=False)  # the methods' own parts are not in there
-    except (KeyError, RuntimeError):
-        raise InputError(
-            f"{name}: not a BART with {shape.layers} layers of width {shape.width}; "
-            "choose the arch of its size"
-        ) from None
+        if all(ours[key].shape == size for key, size in sizes.items()):
+            return ours
+    raise InputError(
+        f"{name}: not a BART with {shape.layers} layers of width {shape.width}; "
+        "choose the arch of its size"
+    )
+
+
+def load_pretrained(bart: Bart, name: str, tokenizer: Tokenizer) -> None:
+    """Fill the backbone of `bart`. The methods' own parts stay as they are."""
+    bart.load_state_dict(pretrained_weights(name, bart.config.shape, tokenizer), strict=False)
+
+
+def transformers_weights(bart: Bart) -> dict[str, Tensor]:
+    """The backbone's weights, by the names of `BartForConditionalGeneration`."""
+    ours = bart.state_dict()
+    theirs = {_TABLES[0]: ours["embedding.weight"]}
+    for (stack, names), kind in product(_STACKS.items(), ("weight", "bias")):
+        positions = F.pad(ours[f"{stack}.positions.weight"], (0, 0, _POSITION_OFFSET, 0))
+        theirs[f"{stack}.embed_positions.weight"] = positions
+        theirs[f"{stack}.layernorm_embedding.{kind}"] = ours[f"{stack}.norm.{kind}"]
+        for i, (name, parts) in product(range(bart.config.shape.layers), names.items()):
+            pieces = ours[f"{stack}.layers.{i}.{name}.{kind}"].chunk(len(parts))
+            for part, piece in zip(parts, pieces, strict=True):
+                theirs[f"{stack}.layers.{i}.{part}.{kind}"] = piece.clone()
+    bias = ours["embedding.weight"].new_zeros(1, len(bart.config.vocabulary))
+    return {f"model.{name}": weight for name, weight in theirs.items()} | {
+        "final_logits_bias": bias
+    }

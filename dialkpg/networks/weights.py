@@ -1,15 +1,16 @@
-"""Weights that other programs wrote: reading them safely, and renaming their layers."""
+"""Files of weights: reading them safely, writing them, and renaming their layers."""
 
 from __future__ import annotations
 
 import argparse
 import pickle
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save
 from torch import Tensor
 
 from dialkpg.errors import InputError
@@ -40,13 +41,22 @@ def read_torch_file(path: str | Path) -> dict[str, Any]:
     return state
 
 
+def read_safetensors(path: Path) -> dict[str, Tensor]:
+    try:
+        return load_file(path)
+    except SafetensorError as error:
+        raise InputError(f"{path}: damaged ({error}); fetch or make it again") from None
+
+
+def write_safetensors(path: Path, weights: Mapping[str, Tensor]) -> None:
+    # Not `save_file`, which ignores the umask, and reports a full disk as no `OSError`
+    path.write_bytes(save({k: v.contiguous() for k, v in weights.items()}, {"format": "pt"}))
+
+
 def read_hub_weights(model: str) -> dict[str, Tensor]:
     """A Hugging Face model's weights. Older models have only a `pytorch_model.bin`."""
     path = model_file(model, "model.safetensors", "pytorch_model.bin")
-    try:
-        return load_file(path) if path.name == "model.safetensors" else read_torch_file(path)
-    except SafetensorError as error:
-        raise InputError(f"{path}: damaged ({error})") from None
+    return read_safetensors(path) if path.name == "model.safetensors" else read_torch_file(path)
 
 
 def rename_layers(

@@ -9,17 +9,16 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import safetensors.torch
 import torch
 from torch import Tensor
 
-from dialkpg.errors import InputError
 from dialkpg.files import read_json, write_json
 from dialkpg.hub import BERT_BASE, MINILM
 from dialkpg.networks.bert import Bert
 from dialkpg.networks.packing import Packing
 from dialkpg.networks.precision import full_precision
 from dialkpg.networks.topclus import Documents, TopClus, TopClusConfig
+from dialkpg.networks.weights import read_safetensors, write_safetensors
 from dialkpg.sequences import spoken_text
 from dialkpg.tokenizer import Tokenizer
 from dialkpg.topics.report import read_report
@@ -117,13 +116,10 @@ class TopicModel:
     def save(self, folder: Path) -> None:
         folder.mkdir()
         write_json(folder / "config.json", self._config())
-        (folder / "model.safetensors").write_bytes(safetensors.torch.save(self.state()["weights"]))
+        write_safetensors(folder / "model.safetensors", self.state()["weights"])
 
     @classmethod
     def load(cls, folder: Path) -> TopicModel:
-        try:
-            weights = safetensors.torch.load((folder / "model.safetensors").read_bytes())
-        except safetensors.SafetensorError as error:
-            raise InputError(f"{folder}: model.safetensors is damaged ({error})") from None
+        weights = read_safetensors(folder / "model.safetensors")
         parts = {"weights": weights, "words": [topic.words for topic in read_report(folder)]}
         return cls.from_state(read_json(folder / "config.json") | parts)

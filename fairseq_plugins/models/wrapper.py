@@ -68,7 +68,9 @@ class Decoder(FairseqIncrementalDecoder):
 
 
 def pretrained_option(default: str) -> Any:
-    return option(default, "BART weights to start from: a hub name, folder, model.pt, or none")
+    return option(
+        default, "to start from: BART by hub name, folder or model.pt; an exported model; or none"
+    )
 
 
 @dataclass

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import Any, ClassVar
 
 import torch
@@ -17,6 +18,7 @@ from torch import Tensor
 
 from dialkpg.checkpoints import Description, build_network
 from dialkpg.errors import InputError, one_line_errors
+from dialkpg.export.folder import is_export, read_description
 from dialkpg.metrics.rouge import ROUGE_NAMES
 from dialkpg.metrics.scores import example_rouge
 from dialkpg.networks.bart import Bart, BartConfig
@@ -69,6 +71,7 @@ class ConversationTask(FairseqTask):
         self.is_training = True  # until a checkpoint brings its own state
         self.loaded: list[Description] = []  # of the checkpoints to generate or validate with
         self.run: Description | None = None  # of the model in training
+        self._export: Description | None = None  # that --pretrained names
         self._lines_read = 0  # by fairseq-interactive
         self._filled_lines: list[int] = []  # of its latest buffer, those that are not blank
 
@@ -82,8 +85,9 @@ class ConversationTask(FairseqTask):
 
     @property
     def topic_model(self) -> TopicModel | None:
-        """A loaded checkpoint's own, whatever the folder holds."""
-        return self.loaded[-1].topic_model if self.loaded else self.folder.topic_model
+        """That of the model that is loaded or trained onward, whatever the folder holds."""
+        model = self.loaded[-1] if self.loaded else self._export
+        return model.topic_model if model else self.folder.topic_model
 
     def state_dict(self) -> dict[str, Any]:
         return self.run.to_task_state() if self.run else {}
@@ -102,6 +106,8 @@ class ConversationTask(FairseqTask):
                 raise InputError(
                     f"--task {self.name} needs --arch {self.method}_tiny, _base or _large"
                 )
+            if self.is_training and is_export(cfg.pretrained):
+                self._export = read_description(Path(cfg.pretrained))
             return super().build_model(cfg, from_checkpoint)
 
     def build_network(self, config: BartConfig, pretrained: str) -> Bart:
@@ -113,7 +119,11 @@ class ConversationTask(FairseqTask):
         topic_model = self.topic_model if getattr(config, "needs_topic_model", False) else None
         data = self.folder.split("train").fingerprint
         self.run = Description(self.name, config, self.tokenizer, topic_model, data, pretrained)
-        if not resuming.will_restore(self.cfg, self.run):
+        if resuming.will_restore(self.cfg, self.run):
+            return network
+        if self._export:
+            resuming.start_from_export(network, self.run)
+        else:
             self.start_network(network, pretrained)
         return network
 

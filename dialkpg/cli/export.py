@@ -1,0 +1,37 @@
+"""`dialkpg export`."""
+
+from __future__ import annotations
+
+from argparse import Namespace
+from pathlib import Path
+
+from dialkpg.cli import arguments
+from dialkpg.errors import InputError
+
+
+def _run(args: Namespace) -> None:
+    from dialkpg.export.backbone import export_backbone
+    from dialkpg.export.folder import export
+
+    if args.format == "dialkpg":
+        export(args.model, args.out, args.adapter, args.half)
+    elif args.adapter or args.half:
+        raise InputError("--adapter and --half go only with --format dialkpg")
+    else:
+        export_backbone(args.model, args.out)
+
+
+def register(commands: arguments.Commands) -> None:
+    parser = arguments.add_command(commands, "export", _run, "a model as a safetensors folder")
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a checkpoint or exported folder")
+    parser.add_argument("out", type=Path, metavar="OUT", help="the folder to write")
+    parser.add_argument(
+        "--format",
+        choices=("dialkpg", "transformers"),
+        default="dialkpg",
+        help="transformers holds the BART backbone alone (default: dialkpg)",
+    )
+    parser.add_argument(
+        "--adapter", action="store_true", help="only what --lora-rank trained, not its base model"
+    )
+    parser.add_argument("--half", action="store_true", help="store the network's weights in fp16")
