@@ -34,14 +34,20 @@ def read_json(path: Path) -> Any:
         raise InputError(f"{path}: damaged ({error})") from None
 
 
-def replace_file(path: Path, text: str) -> None:
-    """An earlier file stays whole until the new one is."""
+@contextmanager
+def new_file(path: Path) -> Iterator[Path]:
+    """A scratch file that becomes `path` once the block has succeeded."""
     partial = path.with_name(f".{path.name}.partial")
     try:
-        partial.write_text(text, encoding="utf-8")
+        yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def replace_file(path: Path, text: str) -> None:
+    with new_file(path) as partial:
+        partial.write_text(text, encoding="utf-8")
 
 
 @contextmanager

@@ -110,6 +110,7 @@ def statistics(log, tag="valid"):
 _ENVIRONMENT = os.environ | {
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
     "OMP_NUM_THREADS": "1",
+    "GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo",
 }
 
 
@@ -117,3 +118,8 @@ def process(*args, **options):
     """A command in a process of its own."""
     command = list(map(str, args))
     return subprocess.run(command, capture_output=True, text=True, env=_ENVIRONMENT, **options)
+
+
+def start(*args, **options):
+    """As `process`, without waiting for it."""
+    return subprocess.Popen(list(map(str, args)), env=_ENVIRONMENT, **options)

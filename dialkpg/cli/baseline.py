@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from argparse import Namespace
 
 from dialkpg.baselines.extractive import BASELINES
@@ -14,7 +15,9 @@ from dialkpg.records import Points
 def _run(args: Namespace) -> None:
     topics, baseline = parse_topics(arguments.read_file(args), args.responder), BASELINES[args.name]
     check_responders(topics, args.responder)
-    print_results([Points(t.id, t.topic, tuple(baseline(t))) for t in topics], args.format)
+    print_results(
+        [Points(t.id, t.topic, tuple(baseline(t))) for t in topics], args.format, sys.stdout
+    )
 
 
 def register(commands: arguments.Commands) -> None:

@@ -1,10 +1,10 @@
-"""Results on standard output: text for people, JSON Lines for programs, CSV for spreadsheets."""
+"""Results as text for people, JSON Lines for programs, CSV for spreadsheets."""
 
 from __future__ import annotations
 
 import re
-import sys
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TextIO
 
 from dialkpg.files import json_line
 from dialkpg.records import Points, Summary
@@ -66,20 +66,22 @@ def _point_rows(result: Points) -> Iterator[Sequence[object]]:
         ]
 
 
-def print_results(results: Iterable[Points | Summary], format_: str) -> None:
+def print_results(
+    results: Iterable[Points | Summary], format_: str, file: TextIO, header: bool = True
+) -> None:
     """Each as soon as it is ready."""
     for n, result in enumerate(results):
         if format_ != "csv":
-            print(json_line(result.to_json()) if format_ == "jsonl" else _text(result))
+            print(json_line(result.to_json()) if format_ == "jsonl" else _text(result), file=file)
         else:
             is_summary = isinstance(result, Summary)
-            if n == 0:
-                sys.stdout.write("\ufeff")  # by which Excel knows UTF-8
-                write_rows(sys.stdout, [["id", "summary"] if is_summary else _POINT_COLUMNS])
+            if n == 0 and header:
+                file.write("\ufeff")  # by which Excel knows UTF-8
+                write_rows(file, [["id", "summary"] if is_summary else _POINT_COLUMNS])
             rows = (
                 [[result.id, result.summary]]
                 if isinstance(result, Summary)
                 else _point_rows(result)
             )
-            write_rows(sys.stdout, rows)
-        sys.stdout.flush()
+            write_rows(file, rows)
+        file.flush()

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from dialkpg.errors import InputError
+from dialkpg.readers import limits
 from dialkpg.readers.roles import assign_roles, stated_role
 from dialkpg.readers.rows import Row, collapse, name_key
 from dialkpg.readers.transcripts import split_dialogue
@@ -28,13 +29,26 @@ def _text(turn: Row) -> str:
     return collapse(turn.raw_text("text"))
 
 
+def _check_size(row: Row, turns: int = 0, characters: int = 0) -> None:
+    for size, limit, unit in (
+        (turns, limits.CONVERSATION_TURNS, "turns"),
+        (characters, limits.CONVERSATION_CHARACTERS, "characters"),
+    ):
+        if size > limit:
+            raise row.error(
+                f"a conversation of {size:,} {unit} is over the limit of {limit:,}; "
+                "give each conversation its own id, record or file"
+            )
+
+
 def _turn_rows(row: Row) -> list[Row]:
     if "turns" in row:
         turns = row.rows("turns", "turn")
     elif "messages" in row:
         turns = list(filter(_text, map(_message, row.rows("messages", "message"))))
     elif "dialogue" in row:
-        pairs = split_dialogue(row.raw_text("dialogue"))
+        _check_size(row, characters=len(dialogue := row.raw_text("dialogue")))
+        pairs = split_dialogue(dialogue)
         turns = [Row({"speaker": speaker, "text": text}, row.place) for speaker, text in pairs]
     else:
         found = collapse(", ".join(row.fields)) or "no fields"
@@ -46,6 +60,7 @@ def _turns(row: Row, responders: Collection[str]) -> tuple[Turn, ...]:
     turns, date = _turn_rows(row), row.text("date")
     speakers = [turn.text("speaker" if "speaker" in turn else "role") or "" for turn in turns]
     texts = list(map(_text, turns))
+    _check_size(row, len(texts), sum(map(len, texts)))
     roles = assign_roles(speakers, list(map(stated_role, turns)), texts, responders)
     return tuple(
         Turn(speaker, text, role, turn.texts("knowledge"), turn.text("date") or date)

@@ -5,11 +5,14 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Collection
+from contextlib import nullcontext
 from pathlib import Path
+from typing import BinaryIO
 
 import ftfy
 
 from dialkpg.errors import InputError, note
+from dialkpg.readers import limits
 from dialkpg.readers.columns import Columns, conversation_rows, is_known
 from dialkpg.readers.csv_rows import csv_rows, find_header
 from dialkpg.readers.json_rows import json_rows
@@ -18,12 +21,24 @@ from dialkpg.readers.transcripts import transcript_turns, webvtt_turns
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".vtt")
 _STANDARD_INPUT = "standard input"
+_BLOCK_BYTES = 1 << 24
+
+
+def _bytes(file: BinaryIO, name: str) -> bytes:
+    """In blocks: a stream does not tell its size, and may never end."""
+    data = bytearray()
+    while block := file.read(_BLOCK_BYTES):
+        data += block
+        if len(data) > limits.FILE_BYTES:
+            raise InputError(f"{name}: over {limits.FILE_BYTES:,} bytes; split it into a folder")
+    return bytes(data)
 
 
 def read_text(path: str | Path) -> tuple[str, str]:
     """A file's text, and its name for messages. `-` is standard input."""
     name = _STANDARD_INPUT if path == "-" else str(path)
-    data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
+    with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as file:
+        data = _bytes(file, name)
     try:
         text = ftfy.guess_bytes(data)[0]
     except UnicodeDecodeError as error:

@@ -20,11 +20,18 @@ class ConversationDataset(FairseqDataset):
 
     An example's size is its source and target tokens together: the layers compute on no padding,
     so `--max-tokens` counts none.
+
+    With `fills`, a worker that is left without a batch gets one marked `is_filler`. fairseq's own
+    stand-in would make it forget the size of the real batches of that update.
     """
 
     def __init__(
-        self, columns: Mapping[str, Column | Sequence[Tensor] | Tensor], ids: Sequence[int] = ()
+        self,
+        columns: Mapping[str, Column | Sequence[Tensor] | Tensor],
+        ids: Sequence[int] = (),
+        fills: bool = False,
     ) -> None:
+        self.fills = fills
         self.columns = dict(columns)
         self.ids = ids or range(len(self))
         self.sizes = np.zeros(len(self), dtype=np.int64)
@@ -66,7 +73,7 @@ class ConversationDataset(FairseqDataset):
 
     def collater(self, samples: list[dict[str, Any]]) -> dict[str, Any]:
         if not samples:
-            return {}
+            return self.collater([self[0]]) | {"is_filler": True} if self.fills else {}
         items = {name: [sample[name] for sample in samples] for name in samples[0]}
         sources, targets = items.pop("source"), items.pop("target", None)
         batch: dict[str, Any] = {

@@ -69,7 +69,7 @@ class BaselineTask(PointsTask):
             if (arch := getattr(cfg, "_name", None)) not in _ARCHS:
                 raise InputError(f"--task baseline needs --arch {' or '.join(_ARCHS)}")
             if self.is_training:
-                self.check_training_options()
+                self.set_up_training()
                 names = [field.name for field in fields(MODEL_DATACLASS_REGISTRY[arch])]
                 self._start({name: getattr(cfg, name) for name in names})
             return FairseqTask.build_model(self, cfg, from_checkpoint)

@@ -27,7 +27,7 @@ from dialkpg.networks.pretrained import load_pretrained
 from dialkpg.repeats import without_last_repeat
 from dialkpg.search import SearchOptions
 from dialkpg.topics.model import TopicModel
-from fairseq_plugins import adam, resuming
+from fairseq_plugins import adam, resuming, saving, workers
 from fairseq_plugins.criterions.weighted import summed
 from fairseq_plugins.data.dataset import ConversationDataset
 from fairseq_plugins.data.dictionary import SourceDictionary, TextDictionary
@@ -54,6 +54,7 @@ class ConversationTask(FairseqTask):
         parser.set_defaults(
             **asdict(replace(cls.search, repeat_points=False)), scoring="dialkpg", num_workers=0
         )
+        parser.set_defaults(**workers.defaults())
 
     @one_line_errors()
     def __init__(self, cfg: TaskOptions, **_unused: Any) -> None:
@@ -115,7 +116,7 @@ class ConversationTask(FairseqTask):
         network = build_network(config)
         if not self.is_training:
             return network
-        self.check_training_options()
+        self.set_up_training()
         topic_model = self.topic_model if getattr(config, "needs_topic_model", False) else None
         data = self.folder.split("train").fingerprint
         self.run = Description(self.name, config, self.tokenizer, topic_model, data, pretrained)
@@ -127,12 +128,14 @@ class ConversationTask(FairseqTask):
             self.start_network(network, pretrained)
         return network
 
-    def check_training_options(self) -> None:
+    def set_up_training(self) -> None:
         cfg = self.cfg
         if cfg.best_checkpoint_metric in ROUGE_NAMES and not cfg.maximize_best_checkpoint_metric:
             raise InputError("higher ROUGE is better: add --maximize-best-checkpoint-metric")
         if self.precision != "auto" and (cfg.amp or cfg.fp16):
             raise InputError("--precision does not go with fairseq's --fp16 or --amp")
+        workers.check_backend(cfg)
+        saving.copy_checkpoints_whole()
 
     def start_network(self, network: Bart, pretrained: str) -> None:
         if pretrained.lower() != "none":
@@ -150,7 +153,12 @@ class ConversationTask(FairseqTask):
         # fairseq-train asks for the validation split even when it is told not to validate.
         is_unused = self.is_training and self.cfg.disable_validation
         if split in self.folder.manifest.splits or not is_unused:
-            self.datasets[split] = ConversationDataset(self.folder.columns(split))
+            fills = (
+                self.is_training
+                and split == self.cfg.train_subset
+                and self.cfg.distributed_world_size > 1
+            )
+            self.datasets[split] = ConversationDataset(self.folder.columns(split), fills=fills)
 
     def get_batch_iterator(self, dataset: ConversationDataset, **options: Any) -> Any:
         if self.cfg.num_shards > 1 and not self.is_training and dataset in self.datasets.values():
@@ -212,8 +220,11 @@ class ConversationTask(FairseqTask):
         adam.fuse(optimizer)
         model.train()
         model.set_num_updates(update_num)
+        workers.seed_dropout(self.cfg.seed, update_num, sample)
         with self._precision(sample):
             loss, sample_size, log = criterion(model, self.prepare(sample, generating=False))
+        if sample.get("is_filler"):
+            loss, sample_size, log = loss * 0, 0, {name: 0 * value for name, value in log.items()}
         optimizer.backward(loss * 0 if ignore_grad else loss)
         return loss, sample_size, log
 

@@ -1,7 +1,7 @@
 """The flags of both tasks, and those of fairseq's own that they need to see."""
 
 from dataclasses import dataclass, field
-from typing import Optional
+from typing import Any, Optional
 
 from fairseq.dataclass import FairseqDataclass
 from omegaconf import II, MISSING
@@ -18,12 +18,16 @@ class TaskOptions(FairseqDataclass):
     eval_rouge: bool = option(False, "generate in validation, and log ROUGE")
     eval_rouge_beam: int = option(4, "the beam of that search")
 
+    seed: int = II("common.seed")
     bf16: bool = II("common.bf16")
     fp16: bool = II("common.fp16")
     amp: bool = II("common.amp")
     num_shards: int = II("dataset.num_shards")
     shard_id: int = II("dataset.shard_id")
+    train_subset: str = II("dataset.train_subset")
     disable_validation: bool = II("dataset.disable_validation")
+    distributed_world_size: int = II("distributed_training.distributed_world_size")
+    ddp_backend: Any = II("distributed_training.ddp_backend")
     save_dir: str = II("checkpoint.save_dir")
     restore_file: str = II("checkpoint.restore_file")
     checkpoint_suffix: str = II("checkpoint.checkpoint_suffix")

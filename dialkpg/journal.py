@@ -1,0 +1,65 @@
+"""A long run's finished results, kept on disk so that a second run need not redo them."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeVar
+
+from dialkpg.errors import note
+from dialkpg.records import Evidence, Points, Session, Summary, Topic
+
+Record = TypeVar("Record", Topic, Session)
+Result = TypeVar("Result", Points, Summary)
+
+
+def _result(fields: dict[str, Any]) -> Any:
+    if "summary" in fields:
+        return Summary(**fields)
+    evidence = fields["evidence"]
+    return Points(
+        fields["id"],
+        fields["topic"],
+        tuple(fields["points"]),
+        None if evidence is None else tuple(tuple(Evidence(**e) for e in es) for es in evidence),
+        tuple(map(tuple, fields["conflicts"])),
+    )
+
+
+class Journal:
+    """A result is found by a hash of its record and the `settings`, so none is ever stale."""
+
+    def __init__(self, output: Path, settings: object) -> None:
+        self.path = output.with_name(f".{output.name}.journal")
+        self._settings = settings
+
+    def _key(self, record: Topic | Session) -> str:
+        return hashlib.sha256(json.dumps([self._settings, record.to_json()]).encode()).hexdigest()
+
+    def results(
+        self, records: Sequence[Record], compute: Callable[[Sequence[Record]], Iterator[Result]]
+    ) -> Iterator[Result]:
+        """One for each record, in order. `compute` gets only the records that have none yet."""
+        keys, finished = list(map(self._key, records)), {}
+        with self.path.open("a+", encoding="ascii") as file:
+            file.seek(0)
+            for line in file:
+                with suppress(ValueError):  # the line that a kill cut short
+                    finished.update(json.loads(line))
+            left = [
+                record for record, key in zip(records, keys, strict=True) if key not in finished
+            ]
+            if len(left) < len(records):
+                note(f"going on after {len(records) - len(left)} finished records")
+            computed = compute(left)
+            for key in keys:
+                if key in finished:
+                    yield _result(finished[key])
+                    continue
+                result = next(computed)
+                print("\n" + json.dumps({key: asdict(result)}), end="", file=file, flush=True)
+                yield result
