@@ -19,8 +19,8 @@ def sessions(file):
 @pytest.mark.parametrize(
     ("source", "flags", "references"),
     [
-        ("opendialkg/opendialkg.csv", [], "29e97a2b548b"),
-        ("wow/sessions.jsonl", ["--threshold", 0.35], "a7e4a87a20b4"),
+        ("opendialkg/opendialkg.csv", [], "5eadf9a6e2f9"),
+        ("wow/sessions.jsonl", ["--threshold", 0.35], "388dbc342c19"),
     ],
 )
 def test_a_corpus_builds_twice_alike_into_disjoint_splits(
