@@ -33,7 +33,9 @@ class SearchOptions:
 
 
 # Points honestly repeat phrases ("is written by"), and small talk has no points at all.
-POINTS_SEARCH = SearchOptions(min_len=0, max_len_b=1000, no_early_stop=True, repeat_points=False)
+POINTS_SEARCH = SearchOptions(
+    min_len=0, max_len_b=1000, lenpen=1.5, no_early_stop=True, repeat_points=False
+)
 SUMMARY_SEARCH = SearchOptions(no_repeat_ngram_size=3)
 
 

@@ -1,7 +1,7 @@
 """The task `baseline`: BertSum and Transformers' models, on a folder of the task `dialkpg`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import torch
@@ -52,6 +52,8 @@ class TextGenerator:
 @register_task("baseline", dataclass=TaskOptions)
 class BaselineTask(PointsTask):
     generator = TextGenerator
+    # Transformers searches on while any beam could win, so a higher penalty lets loops win.
+    search = replace(PointsTask.search, lenpen=1.0)
     _state: Mapping[str, Any] = {}
 
     def state_dict(self) -> dict[str, Any]:
