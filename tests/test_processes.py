@@ -1,9 +1,13 @@
 """What only a fresh process can show: imports, logging and the shell pipelines."""
 
+import os
+import subprocess
 import sys
 from pathlib import Path
 
-from tests.commands import ROOT, USER_DIR, lines, process, run
+import pytest
+
+from tests.commands import ROOT, USER_DIR, lines, process, run, start
 from tests.synthetic import EXAMPLES
 
 TEST = EXAMPLES / "points" / "test.jsonl"
@@ -83,3 +87,15 @@ def test_the_pipelines_run_from_any_folder_with_normal_logs(points_data, tmp_pat
     assert len(lines((tmp_path / "log").read_text(), "D")) == 3
     rows = [line.split()[:2] for line in done.stdout.splitlines()]
     assert rows == [[name, "rouge1"] for name in ("origin-all", "origin-reply", "oracle", "log")]
+
+
+@pytest.mark.parametrize("report", [[], ["--report", "report.html"]])
+def test_a_closed_pipe_is_quiet_and_costs_no_report(tmp_path, report):
+    reader, writer = os.pipe()
+    os.close(reader)
+    args = ["dialkpg", "points", EXAMPLES / "support.csv", *report]
+    with start(*args, stdout=writer, stderr=subprocess.PIPE, cwd=tmp_path) as running:
+        os.close(writer)
+        assert (running.stderr.read(), running.wait()) == (b"", 0)
+    pages = [file.read_text("utf-8") for file in tmp_path.iterdir()]
+    assert ["Lovely weather" in page for page in pages] == [True] * bool(report)
