@@ -7,11 +7,22 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benchmarks import text, topics, training
+from benchmarks import commands, decoding, text, topics, training
 from benchmarks.processes import WORK
 from dialkpg.tables import markdown
 
+SAMSUM, DIALOGSUM = "samsum/test.json", "dialogsum/dialogsum.test.jsonl"
 JOBS: dict[str, Callable[[argparse.Namespace], Iterator[list[str]]]] = {
+    "decode": lambda a: decoding.whole_split(a.corpora / SAMSUM, a.other_route),
+    "decode-exact": lambda a: decoding.against_exact(a.corpora / SAMSUM),
+    "decode-dialogsum": lambda a: decoding.whole_split(a.corpora / DIALOGSUM, None),
+    "decode-slow-peers": lambda a: decoding.slow_peers(a.corpora / SAMSUM),
+    "decode-singly": lambda a: decoding.one_at_a_time(a.corpora / SAMSUM),
+    "decode-lists": lambda a: decoding.long_lists(a.corpora),
+    "shipped": lambda a: commands.against_plain_bart(a.corpora),
+    "generate": lambda a: commands.through_fairseq(a.corpora),
+    "start": lambda a: commands.one_dialogue(a.corpora),
+    "many": lambda a: commands.many_dialogues(a.corpora),
     "samsum": lambda a: training.against_peers(a.corpora, "samsum", a.batches, a.other_route),
     "dropout": lambda a: training.with_barts_dropout(a.corpora, a.batches),
     "dialogsum": lambda a: training.against_best_peer(a.corpora, "dialogsum", a.batches),

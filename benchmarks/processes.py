@@ -16,6 +16,13 @@ ROOT = Path(__file__).resolve().parent.parent
 PEERS = ROOT / "benchmarks" / "peers"
 WORK = ROOT / "data" / "benchmarks"
 _BYTES_PER_RSS_UNIT = 1 if sys.platform == "darwin" else 1024
+# A process inherits its parent's peak memory, so a small one starts each contender.
+_LAUNCHER = """
+import os, sys
+_, status, usage = os.wait4(os.spawnvp(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)
+print(f"\\n{usage.ru_maxrss}")
+sys.exit(status != 0)
+"""
 
 
 @dataclass(frozen=True)
@@ -34,17 +41,16 @@ def run(*command: object, environment: Mapping[str, str] | None = None) -> Run:
     variables = {**os.environ, "PATH": path, "PYTHONUNBUFFERED": "1", **(environment or {})}
     start = time.perf_counter()
     with subprocess.Popen(
-        list(map(str, command)),
+        [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)],
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
         env=variables,
     ) as process:
         lines = [(time.perf_counter() - start, line) for line in process.stdout or ()]
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    if process.returncode:
         raise SystemExit("".join(line for _, line in lines[-30:]) + f"failed: {command[:2]}")
-    return Run(lines, time.perf_counter() - start, usage.ru_maxrss * _BYTES_PER_RSS_UNIT / 1e9)
+    return Run(lines, time.perf_counter() - start, int(lines[-1][1]) * _BYTES_PER_RSS_UNIT / 1e9)
 
 
 @cache

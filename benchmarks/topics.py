@@ -106,6 +106,6 @@ def points_scaling(corpora: Path) -> Iterator[list[str]]:
             inputs.write_records("points", [replace(s, topic=topic) for s in sessions[:count]])
             for count in (480, 4800)
         )
-        small, large = (run("dialkpg", "points", file) for file in files)
+        small, large = (run("dialkpg", "points", file, "--model", "extractive") for file in files)
         times = (f"{t:.1f}" for t in (small.seconds, large.seconds, large.seconds / small.seconds))
         yield [name, *times, f"{small.peak_gb:.1f}, {large.peak_gb:.1f}"]

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from functools import cache
 from typing import TYPE_CHECKING
 
 from dialkpg.errors import InputError
 from dialkpg.hub import MINILM
+from dialkpg.shipped import BY_COMMAND
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -19,13 +21,14 @@ EXTRACTIVE = "extractive"
 
 
 def load(
-    name_or_path: str | Path = EXTRACTIVE,
+    name_or_path: str | Path | None = None,
     precision: str = "auto",
     device: str | None = None,
     encoder: str = MINILM,
 ) -> Model:
-    """A checkpoint, an exported folder, or `extractive`. None of them needs fairseq.
+    """`points`, `summary`, `extractive`, a checkpoint or an exported folder. None needs fairseq.
 
+    Without a name, each method loads its own shipped model when it is first called.
     `precision` is `auto`, `fp32` or `bf16`. Without a `device`, CUDA is used where there is one.
     `encoder` is the sentence encoder that groups sessions and merges duplicates.
     """
@@ -37,6 +40,13 @@ def load(
 
     if precision not in PRECISIONS:
         raise InputError(f"precision '{precision}' is not one of {', '.join(PRECISIONS)}")
-    is_trained = name_or_path != EXTRACTIVE
-    generator = Generator.load(name_or_path, precision, device) if is_trained else None
+    loaded = cache(lambda name: Generator.load(name, precision, device))
+
+    def generator(command: str) -> Generator | None:
+        if name_or_path == EXTRACTIVE:
+            return None
+        return loaded(BY_COMMAND[command] if name_or_path is None else name_or_path)
+
+    if name_or_path not in (None, EXTRACTIVE):
+        loaded(name_or_path)
     return Model(generator, SentenceEncoder(encoder, precision, device))

@@ -1,22 +1,32 @@
-"""Keeping freed memory for the next tensor.
-
-glibc hands each large block back to the kernel, so every training step pays again for the page
-faults of its activations and gradients. This is a policy for a whole process: commands set it,
-and importing the library does not.
-"""
+"""Policies on memory for a whole process: commands set them, and importing the library does not."""
 
 from __future__ import annotations
 
 import ctypes
+import gc
 import mmap
 import platform
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from malloc.h
 _NEVER = -1
 _HUGE_PAGE_SPAN = 6 << 30  # of address space; only the pages in use take memory
 
 
+@contextmanager
+def lasting_objects() -> Iterator[None]:
+    """The collector never scans what exists by the end of the block, such as torch's modules."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def keep_freed_memory() -> None:
+    """glibc hands large blocks back to the kernel, so each step would pay for new page faults."""
     if platform.libc_ver()[0] != "glibc":
         return
     libc = ctypes.CDLL(None)

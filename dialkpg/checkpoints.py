@@ -7,7 +7,6 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from dialkpg.errors import InputError
@@ -15,6 +14,7 @@ from dialkpg.networks.bart import Bart, BartConfig
 from dialkpg.networks.layers import Dropout, Shape
 from dialkpg.networks.msam import Msam, MsamConfig
 from dialkpg.networks.tidsum import Tidsum, TidsumConfig
+from dialkpg.networks.unfilled import Unfilled
 from dialkpg.networks.weights import read_torch_file
 from dialkpg.tokenizer import Tokenizer
 from dialkpg.topics.model import TopicModel
@@ -41,7 +41,7 @@ def build_network(config: BartConfig) -> Bart:
 
 def network_with(config: BartConfig, weights: Mapping[str, Tensor] | None) -> Bart:
     """A network on these very tensors where they are fp32, or on none. Nothing is initialized."""
-    with torch.device("meta"):
+    with Unfilled():
         network = build_network(config)
     if weights is not None:
         network.load_state_dict(weights, assign=True)

@@ -39,7 +39,8 @@ def model_file(model: str, *names: str) -> Path:
                 return Path(hf_hub_download(model, name))
         return Path(hf_hub_download(model, names[-1]))
     except (OSError, ValueError, EntryNotFoundError) as error:
-        cause = str(error).strip().splitlines()[0]
+        cause = str(error).strip().splitlines()[0].partition(". ")[0]
         raise InputError(
-            f"{model}: not a local folder, and the Hugging Face hub gave no {names[0]} ({cause})"
+            f"{model}: not a local folder, and the Hugging Face hub gave no {names[0]} ({cause}); "
+            "check the name, connect once, or name a folder that holds the model"
         ) from error

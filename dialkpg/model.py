@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -10,7 +10,6 @@ from dialkpg.baselines.textrank import ranks
 from dialkpg.claims import Claim
 from dialkpg.duplicates import Matcher
 from dialkpg.errors import InputError
-from dialkpg.grouping.topics import gather_topics
 from dialkpg.inference import Generator
 from dialkpg.knowledge.checking import Proposal, checked_points
 from dialkpg.knowledge.parts import session_parts, topic_parts
@@ -25,7 +24,7 @@ from dialkpg.sentence_encoder import SentenceEncoder
 # A record, its JSON form, a chat API's list of messages, or "Name: text" lines
 Conversation = Topic | Session | Mapping[str, Any] | Sequence[Mapping[str, Any]] | str
 
-_PARTS_AT_A_TIME = 128  # enough to batch by length, few enough for results to keep coming
+_PARTS_AT_A_TIME = 512  # enough to batch by length, few enough for results to keep coming
 _KEY_SENTENCES = 3  # of each part, in an extractive summary
 
 
@@ -57,8 +56,10 @@ def _key_sentences(session: Session) -> str:
 class Model:
     """Made by `dialkpg.load`. MSAM has `points`, TIDSum `summarize`, and `extractive` both."""
 
-    def __init__(self, generator: Generator | None, encoder: SentenceEncoder) -> None:
-        self.generator = generator
+    def __init__(
+        self, generator: Callable[[str], Generator | None], encoder: SentenceEncoder
+    ) -> None:
+        self.generator = generator  # for a command, `points` or `summarize`
         self.encoder = encoder
         self._matcher = Matcher(encoder)
 
@@ -76,6 +77,8 @@ class Model:
         Sessions are gathered by `topic`, and grouped at `threshold` where they have none. `raw`
         gives the network's own lists: not grouped, cut in parts, checked or completed.
         """
+        from dialkpg.grouping.topics import gather_topics  # scikit-learn takes a second to import
+
         rows, names = _rows(conversations), list(responders)
         if raw:
             return list(self.raw_points(parse_topics(rows, names), search))
@@ -92,11 +95,11 @@ class Model:
     def raw_points(
         self, topics: Sequence[Topic], search: SearchOptions = POINTS_SEARCH
     ) -> Iterator[Points]:
-        if not self.generator:
+        if not (generator := self.generator("points")):
             raise InputError("raw points are a trained model's, and 'extractive' is none")
         for start in range(0, len(topics), _PARTS_AT_A_TIME):
             run = topics[start : start + _PARTS_AT_A_TIME]
-            for topic, points in zip(run, self.generator.points(run, search), strict=True):
+            for topic, points in zip(run, generator.points(run, search), strict=True):
                 yield Points(topic.id, topic.topic, tuple(dict.fromkeys(points)))
 
     def stream_points(
@@ -104,10 +107,11 @@ class Model:
     ) -> Iterator[Points]:
         """As `points`, for topics that are gathered already, and each as soon as it is ready."""
         note_if_not_english(turn for topic in topics for turn in topic.turns)
-        parts = [list(topic_parts(topic)) if self.generator else [] for topic in topics]
+        generator = self.generator("points")
+        parts = [list(topic_parts(topic)) if generator else [] for topic in topics]
         for run in batches(range(len(topics)), list(map(len, parts)), _PARTS_AT_A_TIME):
             inputs = [part for i in run for part, _ in parts[i]]
-            lists = iter(self.generator.points(inputs, search) if self.generator else ())
+            lists = iter(generator.points(inputs, search) if generator else ())
             for i in run:
                 proposals = [Proposal(p, sessions) for _, sessions in parts[i] for p in next(lists)]
                 yield checked_points(topics[i], proposals, self._matcher)
@@ -117,13 +121,12 @@ class Model:
     ) -> Iterator[Summary]:
         """As `summarize`, and each as soon as it is ready. A long one is summarized in parts."""
         note_if_not_english(turn for session in sessions for turn in session.turns)
+        generator = self.generator("summarize")
         parts = list(map(session_parts, sessions))
         for run in batches(range(len(sessions)), list(map(len, parts)), _PARTS_AT_A_TIME):
             inputs = [part for i in run for part in parts[i]]
             texts = iter(
-                self.generator.summaries(inputs, search)
-                if self.generator
-                else map(_key_sentences, inputs)
+                generator.summaries(inputs, search) if generator else map(_key_sentences, inputs)
             )
             for i in run:
                 yield Summary(sessions[i].id, self._joined(list(islice(texts, len(parts[i])))))

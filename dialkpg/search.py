@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -10,6 +13,7 @@ from torch import Tensor
 from dialkpg.errors import InputError
 from dialkpg.networks.bart import Bart
 from dialkpg.networks.decoder import Memory
+from dialkpg.networks.precision import is_int8
 from dialkpg.repeats import block_repeats, end_at_repeat
 from dialkpg.vocabulary import EOS, PAD
 
@@ -73,11 +77,9 @@ def _max_lengths(network: Bart, source_lengths: Tensor, options: SearchOptions) 
     return lengths
 
 
-def _next_scores(
-    logits: Tensor, history: Tensor, must_end: Tensor, separator: int, options: SearchOptions
-) -> Tensor:
-    """Log-probabilities `[B, beam, V]`, less what the options rule out."""
-    scores = logits.float().log_softmax(-1)
+def _rule_out(
+    scores: Tensor, history: Tensor, must_end: Tensor, separator: int, options: SearchOptions
+) -> None:
     scores[..., PAD] = -torch.inf
     block_repeats(scores, history, options.no_repeat_ngram_size)
     if history.size(-1) < options.min_len:
@@ -86,7 +88,20 @@ def _next_scores(
         scores[must_end, :, :EOS] = scores[must_end, :, EOS + 1 :] = -torch.inf
     if not options.repeat_points and history.size(-1) >= options.min_len:
         end_at_repeat(scores, history, separator, EOS)
-    return scores
+
+
+def _likeliest(
+    logits: Tensor, count: int, rule_out: Callable[[Tensor], None]
+) -> tuple[Tensor, Tensor]:
+    """Each hypothesis's best next words `[B, beam, count]`, after their log-probabilities."""
+    logsumexp: Any = partial(torch.logsumexp, dim=-1, keepdim=True)
+    topk: Any = torch.topk
+    if is_int8():
+        from dialkpg.kernels.ranking import logsumexp, topk
+    normalizer = logsumexp(logits := logits.float())
+    rule_out(logits)
+    best, words = topk(logits, min(count, logits.size(-1)))
+    return best - normalizer, words
 
 
 def _finish(tokens: Tensor, totals: Tensor, lenpen: float) -> Hypothesis:
@@ -117,10 +132,13 @@ def beam_search(
 
     while True:
         must_end = max_lengths <= tokens.size(-1)
-        scores = _next_scores(logits, tokens, must_end, separator, options).add_(running[..., None])
+        rule_out = partial(
+            _rule_out, history=tokens, must_end=must_end, separator=separator, options=options
+        )
         # Each beam can end in one way only, so `beam` of twice as many candidates go on.
-        running, flat = scores.flatten(1).topk(2 * beam)
-        parents, words = flat // scores.size(-1), flat % scores.size(-1)
+        scores, words = _likeliest(logits, 2 * beam, rule_out)
+        running, flat = (scores + running[..., None]).flatten(1).topk(2 * beam)
+        parents, words = flat // scores.size(-1), words.flatten(1).gather(1, flat)
         tokens, totals = _extend(tokens, parents, words), _extend(totals, parents, running)
 
         ends = (words == EOS) & running.isfinite()

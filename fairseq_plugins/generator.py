@@ -8,8 +8,9 @@ from typing import Any
 
 from fairseq.dataclass.configs import GenerationConfig
 
+from dialkpg.batching import in_batches
 from dialkpg.errors import InputError
-from dialkpg.search import SearchOptions, beam_search
+from dialkpg.search import Hypothesis, SearchOptions, beam_search
 from dialkpg.vocabulary import EOS
 
 _OURS = [field.name for field in fields(SearchOptions) if field.name != "repeat_points"]
@@ -43,7 +44,15 @@ class BeamGenerator:
         self, models: Sequence[Any], sample: dict[str, Any], **_unused: Any
     ) -> list[list[dict[str, Any]]]:
         [model], inputs = models, sample["net_input"]
-        memory = model.encoder.forward_non_torchscript(inputs).memory
+        inputs = {name: value for name, value in inputs.items() if name != "prev_output_tokens"}
+
+        def search(batch: list[int]) -> list[list[Hypothesis]]:
+            own = {name: value[batch] for name, value in inputs.items()}
+            memory = model.encoder.forward_non_torchscript(own).memory
+            return beam_search(model.network, memory, own["src_lengths"], self.options)
+
+        lengths = inputs["src_lengths"]
+        found = in_batches(search, lengths.tolist(), lengths.device)
         return [
             [
                 {
@@ -53,7 +62,7 @@ class BeamGenerator:
                     "attention": None,
                     "alignment": None,
                 }
-                for hypothesis in found
+                for hypothesis in found[i]
             ]
-            for found in beam_search(model.network, memory, inputs["src_lengths"], self.options)
+            for i in range(len(lengths))
         ]

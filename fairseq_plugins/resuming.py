@@ -11,6 +11,7 @@ from dialkpg.errors import InputError
 from dialkpg.export.folder import load_model
 from dialkpg.networks.adapters import unadapted
 from dialkpg.networks.bart import Bart
+from dialkpg.shipped import located
 
 _LAST = "checkpoint_last.pt"
 _FREE_IN_FINE_TUNING = {"dropout", "session_encoding", "salience_feed", "pretrained model"}
@@ -50,7 +51,7 @@ def will_restore(cfg: Any, run: Description) -> bool:
 
 def start_from_export(network: Bart, run: Description) -> None:
     """Take all weights of the exported folder that `--pretrained` names. Adapters start anew."""
-    saved, trained = load_model(run.pretrained)
+    saved, trained = load_model(located(run.pretrained))
     check_compatible(saved, run.task, run.tokenizer, run.pretrained)
     run = replace(run, config=unadapted(run.config))
     _check_same_run(saved, run, Path(run.pretrained), fine_tuning=True)

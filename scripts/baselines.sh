@@ -1,21 +1,25 @@
 #!/usr/bin/env bash
-# Run MSAM and the paper's baselines on a built corpus, and print one table of test scores.
+# Run MSAM and the paper's baselines on a built corpus, and print one table of scores.
 #   scripts/baselines.sh CORPUS RUNS UPDATES [SYSTEM...]
 # CORPUS is the OUT of preprocess/opendial.sh or topicdial.sh. Every trained system gets UPDATES
 # updates on the same batches. A second call goes on where the first stopped.
-# Systems: origin-all origin-reply oracle textrank bertsum t5 fid pegasus led bart msam (the default).
-# Variables: SEEDS ("1"); T5, PEGASUS, LED and BERT (models by hub name or folder);
-# TRAIN and COMPARE (more flags for fairseq-train and for dialkpg compare).
+# Systems: origin-all origin-reply oracle textrank bertsum t5 fid pegasus led bart, and of MSAM:
+#   separate (no salience), printed (the paper's labels and feed), restarting (ours, with the
+#   paper's positions) and msam (the defaults). All run by default.
+# Variables: SEEDS ("1"); SPLIT (test); T5, PEGASUS, LED and BERT (models by hub name or folder);
+# TRAIN, GENERATE and COMPARE (more flags for fairseq-train, fairseq-generate and dialkpg compare).
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
 need 3 "$@"
 corpus=${1%/} runs=$2 updates=$3
 shift 3
-(($#)) || set -- origin-all origin-reply oracle textrank bertsum t5 fid pegasus led bart msam
+(($#)) || set -- origin-all origin-reply oracle textrank bertsum t5 fid pegasus led bart \
+  separate printed restarting msam
+GENERATE="--max-len-b 512 ${GENERATE-}"
 
-# Sets `task` and `flags` for a trained system. T5 needs a higher learning rate than the others.
+# Sets `task`, `data` and `flags` for a trained system. T5 needs a higher learning rate than the rest.
 choose() {
-  task=baseline
+  task=baseline data=$corpus-bin
   case $1 in
   bertsum) flags=(--arch bertsum --pretrained "${BERT:-google-bert/bert-base-uncased}" --lr 5e-5) ;;
   t5) flags=(--arch transformers --pretrained "${T5:-google-t5/t5-base}" --lr 1e-3) ;;
@@ -23,6 +27,9 @@ choose() {
   pegasus) flags=(--arch transformers --pretrained "${PEGASUS:-google/pegasus-large}") ;;
   led) flags=(--arch transformers --pretrained "${LED:-allenai/led-base-16384}") ;;
   bart) task=dialkpg flags=(--session-encoding joint --salience none) ;;
+  separate) task=dialkpg flags=(--session-encoding separate --salience none) ;;
+  restarting) task=dialkpg flags=(--session-encoding separate) ;;
+  printed) choose restarting && flags+=(--salience-feed gold) && data=$corpus-printed-bin ;;
   msam) task=dialkpg flags=(--salience moe) ;;
   origin-all | origin-reply | oracle | textrank) task=none ;;
   *) echo "dialkpg: error: no system is called '$1'" >&2 && exit 2 ;;
@@ -35,22 +42,20 @@ outputs=()
 for system; do
   choose "$system"
   if [[ $task == none ]]; then
-    dialkpg baseline "$system" "$corpus/test.jsonl" >"$runs/$system.jsonl"
-    outputs+=("$system=$runs/$system.jsonl")
+    dialkpg baseline "$system" "$corpus/$split.jsonl" >"$runs/$system-$split.jsonl"
+    outputs+=("$system=$runs/$system-$split.jsonl")
     continue
+  fi
+  if [[ $system == printed && ! -d $data ]]; then
+    dialkpg-preprocess --task dialkpg --destdir "$data" --token-labels paper --thresholds paper \
+      --train "$corpus/train.jsonl" --valid "$corpus/valid.jsonl" --test "$corpus/test.jsonl" >&2
   fi
   for seed in ${SEEDS:-1}; do
     run=$runs/$system-seed$seed-updates$updates
-    if [[ ! -f $run/test.txt ]]; then
-      # shellcheck disable=SC2086
-      "$root/scripts/train.sh" "$corpus-bin" "$run" "$updates" --task "$task" --seed "$seed" \
-        "${flags[@]}" ${TRAIN-} >&2
-      "$root/scripts/generate.sh" "$corpus-bin" "$run/checkpoint_best.pt" test "$run/test.txt" \
-        --task "$task" --max-len-b 512
-    fi
-    outputs+=("$system=$run/test.txt")
+    run_once "$data" "$run" "$updates" "$task" --seed "$seed" "${flags[@]}"
+    outputs+=("$system=$run/$split.txt")
   done
 done
 # shellcheck disable=SC2086
-dialkpg compare --ref "$corpus/test.jsonl" "${outputs[@]}" --point-metrics ${COMPARE-} |
-  tee "$runs/results.md"
+dialkpg compare --ref "$corpus/$split.jsonl" "${outputs[@]}" --point-metrics ${COMPARE-} |
+  tee "$runs/$split.md"

@@ -20,3 +20,20 @@ task_of() {
   fi
   python -c 'import json, sys; print(json.load(sys.stdin)["task"])' <"$1/manifest.json"
 }
+
+# run_once DATA RUN UPDATES TASK [fairseq-train flags...]: train, and generate RUN/$split.txt, unless
+# an earlier call did. TRAIN and GENERATE hold more flags for the two commands.
+split=${SPLIT:-test}
+run_once() {
+  local data=$1 run=$2 updates=$3 task=$4 model
+  # shellcheck disable=SC2086
+  if [[ ! -f $run/trained ]]; then
+    "$root/scripts/train.sh" "$data" "$run" "$updates" --task "$task" "${@:5}" ${TRAIN-} >&2
+    touch "$run/trained"
+  fi
+  model=$run/checkpoint_best.pt
+  [[ -f $model ]] || model=$run/checkpoint_last.pt
+  # shellcheck disable=SC2086
+  [[ -f $run/$split.txt ]] ||
+    "$root/scripts/generate.sh" "$data" "$model" "$split" "$run/$split.txt" --task "$task" ${GENERATE-}
+}

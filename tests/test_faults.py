@@ -3,6 +3,7 @@
 import errno
 import io
 import json
+import os
 import shutil
 import sys
 
@@ -121,6 +122,25 @@ def test_too_long_a_conversation_is_refused_with_its_place(tmp_path, record, mes
     line = refusal(run, "dialkpg", "summarize", chats)
     assert "chats.jsonl, line 2: a conversation of" in line
     assert message in line
+
+
+@pytest.mark.parametrize(
+    ("text", "size", "cause"),
+    [
+        ("A: Hi\n", limits.FILE_BYTES + 1, "over 1,000,000,000 bytes"),
+        ("A: Hi\nB: Ho\n" * 60_000, None, "turns is over the limit"),
+        ("A: " + "word " * 20_000_000, None, "characters is over the limit"),
+        ("[" * 20_000_000, None, "nested too deeply"),
+    ],
+    ids=["bytes", "turns", "characters", "nesting"],
+)
+def test_each_limit_holds_under_a_cap_on_memory_and_time(tmp_path, text, size, cause):
+    """The caps are there to stop a runaway, and lie far above what a refusal needs."""
+    (chats := tmp_path / "chats").write_text(text)
+    os.truncate(chats, size or len(text))
+    done = process("bash", "-c", 'ulimit -v 2000000 -t 60; dialkpg summarize "$0"', chats)
+    [line] = done.stderr.splitlines()
+    assert (done.returncode, cause in line) == (2, True), line
 
 
 def test_a_stream_past_the_limit_is_refused(monkeypatch):

@@ -134,9 +134,10 @@ class Echo:
 
 
 def test_a_large_topic_and_a_long_meeting_are_read_whole_in_parts(encoder):
-    model = Model(Echo(), encoder)
+    echo = Echo()
+    model = Model(lambda _command: echo, encoder)
     result = points(model, *(f"A: Hm\nB: Room {n} has a view." for n in range(500)))
-    assert (len(result.points), len(model.generator.read)) == (500, 50)
+    assert (len(result.points), len(echo.read)) == (500, 50)
     [found] = model.summarize("\n".join(f"Ann: Item {n} is agreed." for n in range(1000)))
     assert found.summary.count("The team met.") == 1
     assert found.summary.count("is agreed") > 5

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from torch.testing import assert_close
 
 from dialkpg.networks.bart import pack
-from dialkpg.networks.msam import SALIENCE_MODES, Allocation, MsamConfig
+from dialkpg.networks.msam import SALIENCE_MODES, Allocation, MsamConfig, running_positions
+from dialkpg.networks.packing import Packing
 from dialkpg.vocabulary import EOS
 from fairseq_plugins.criterions.msam import MsamCriterion, MsamLossOptions
 from fairseq_plugins.models.msam import MsamTiny
@@ -41,6 +42,20 @@ def test_a_sessions_encoding_depends_on_no_other_session(encoding, independent):
     values = network(MsamConfig, session_encoding=encoding).encode(SOURCE).values
     _, after_another, alone = values.split([len(FIRST), len(SECOND), len(SECOND)])
     assert torch.allclose(after_another, alone, atol=1e-5) == independent
+
+
+def test_ordered_sessions_see_their_place_and_no_other_sessions_words():
+    model, other = network(MsamConfig, session_encoding="ordered"), session([11, 12], [13])
+    second, after_other = (
+        model.encode(padded(first + SECOND)).values[len(FIRST) :] for first in (FIRST, other)
+    )
+    assert_close(second, after_other)
+    assert not torch.allclose(second, model.encode(padded(SECOND)).values, atol=0.01)
+
+
+def test_running_positions_start_over_with_an_example_and_at_the_limit():
+    windows, examples = Packing(torch.tensor([2, 3, 2, 1, 2])), Packing(torch.tensor([8, 2]))
+    assert running_positions(windows, examples, 6).tolist() == [0, 1, 2, 3, 4, 0, 1, 2, 0, 1]
 
 
 def test_each_token_gets_the_embedding_of_its_own_utterance():

@@ -116,6 +116,9 @@ def test_mismatched_folders_are_named(tmp_path, points_data, points_model):
     data = shutil.copytree(points_data, tmp_path / "data")
     assert "preprocessed for --task dialkpg" in refusal(train, data, tmp_path, "--task", "tidsum")
     assert "no split 'dev'" in refusal(generate, data, points_model, "--gen-subset", "dev")
+    labels = data / "test.session_salience.bin"
+    labels.write_bytes(bytes([labels.read_bytes()[0] ^ 1]) + labels.read_bytes()[1:])
+    assert "from another corpus; preprocess again" in refusal(generate, data, points_model)
     for suffix in ("bin", "idx"):
         shutil.copy(data / f"valid.token_salience.{suffix}", data / f"test.token_salience.{suffix}")
     assert "from another corpus" in refusal(generate, data, points_model)

@@ -71,7 +71,7 @@ def add_responder(parser: ArgumentParser) -> None:
 
 
 def add_precision(parser: ArgumentParser) -> None:
-    help_ = "auto (default): bf16 where the hardware has it"
+    help_ = "auto (default): bf16, and int8 in search, where the hardware has them"
     parser.add_argument("--precision", choices=("auto", "fp32", "bf16"), default="auto", help=help_)
 
 

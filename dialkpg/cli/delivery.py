@@ -14,6 +14,7 @@ from dialkpg.cli.output import print_results
 from dialkpg.errors import InputError
 from dialkpg.files import new_file
 from dialkpg.journal import Journal, Record, Result
+from dialkpg.shipped import located
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -42,7 +43,9 @@ def check(args: Namespace) -> None:
         if file and file.exists() and not file.is_file():
             raise InputError(f"{flag} {file}: is not a plain file")
     if args.output:
-        given = {Path(path).resolve() for path in (args.file, args.model, args.report) if path}
+        given = {
+            Path(path).resolve() for path in (args.file, located(args.model), args.report) if path
+        }
         if given & {args.output.resolve(), *args.output.resolve().parents}:
             raise InputError(f"--output {args.output}: is in the input, the model or the report")
     if not 0 <= args.shard_id < args.num_shards:
@@ -57,7 +60,7 @@ def shard(records: Sequence[Record], args: Namespace) -> Sequence[Record]:
 
 def _settings(args: Namespace) -> list[object]:
     """All that a result depends on besides its record."""
-    model = Path(args.model)
+    model = located(args.model)
     changed = [file.stat().st_mtime_ns for file in (model, *model.glob("*")) if file.exists()]
     options = [args.model, args.precision, args.encoder, getattr(args, "raw", None)]
     return [dialkpg.__version__, sorted(changed), *options]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from dialkpg.cli import arguments
 from dialkpg.errors import InputError
+from dialkpg.shipped import located
 
 
 def _run(args: Namespace) -> None:
@@ -23,7 +24,12 @@ def _run(args: Namespace) -> None:
 
 def register(commands: arguments.Commands) -> None:
     parser = arguments.add_command(commands, "export", _run, "a model as a safetensors folder")
-    parser.add_argument("model", type=Path, metavar="MODEL", help="a checkpoint or exported folder")
+    parser.add_argument(
+        "model",
+        type=located,
+        metavar="MODEL",
+        help="a shipped model, checkpoint or exported folder",
+    )
     parser.add_argument("out", type=Path, metavar="OUT", help="the folder to write")
     parser.add_argument(
         "--format",
@@ -34,4 +40,4 @@ def register(commands: arguments.Commands) -> None:
     parser.add_argument(
         "--adapter", action="store_true", help="only what --lora-rank trained, not its base model"
     )
-    parser.add_argument("--half", action="store_true", help="store the network's weights in fp16")
+    parser.add_argument("--half", action="store_true", help="store the weights in fp16")

@@ -6,9 +6,10 @@ from argparse import Namespace, RawDescriptionHelpFormatter
 from typing import TYPE_CHECKING
 
 import dialkpg
-from dialkpg.allocator import keep_freed_memory
+from dialkpg.allocator import keep_freed_memory, lasting_objects
 from dialkpg.cli import arguments, delivery
 from dialkpg.readers import check_responders, parse_sessions, parse_topics
+from dialkpg.shipped import BY_COMMAND
 
 if TYPE_CHECKING:
     from dialkpg.model import Model
@@ -26,9 +27,10 @@ _EXAMPLES = {
 
 def _load(args: Namespace, command: str) -> Model:
     keep_freed_memory()
-    model = dialkpg.load(args.model, args.precision, encoder=args.encoder)
-    if model.generator:
-        model.generator.require(command)
+    with lasting_objects():
+        model = dialkpg.load(args.model, args.precision, encoder=args.encoder)
+    if generator := model.generator(command):
+        generator.require(command)
     return model
 
 
@@ -46,7 +48,7 @@ def _points(args: Namespace) -> None:
     if args.report:
         from dialkpg.report import write_points_report
 
-        write_points_report(args.report, shard, results, model.generator)
+        write_points_report(args.report, shard, results, model.generator("points"))
 
 
 def _summarize(args: Namespace) -> None:
@@ -57,7 +59,7 @@ def _summarize(args: Namespace) -> None:
     if args.report:
         from dialkpg.report import write_summary_report
 
-        write_summary_report(args.report, sessions, results, model.generator)
+        write_summary_report(args.report, sessions, results, model.generator("summarize"))
 
 
 def register(commands: arguments.Commands) -> None:
@@ -65,14 +67,14 @@ def register(commands: arguments.Commands) -> None:
     summarize = arguments.add_command(
         commands, "summarize", _summarize, "a summary of each conversation"
     )
-    for parser, examples in zip((points, summarize), _EXAMPLES.values(), strict=True):
+    for parser, (command, examples) in zip((points, summarize), _EXAMPLES.items(), strict=True):
         parser.epilog, parser.formatter_class = examples, RawDescriptionHelpFormatter
         arguments.add_file(parser)
         delivery.add_arguments(parser)
         parser.add_argument(
             "--model",
-            default=dialkpg.EXTRACTIVE,
-            help="a checkpoint, an exported folder, or extractive (default), which needs neither",
+            default=BY_COMMAND[command],
+            help="%(default)s (the shipped model), a checkpoint, an exported folder, or extractive",
         )
         arguments.add_precision(parser)
     arguments.add_encoder(summarize)

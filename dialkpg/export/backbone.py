@@ -42,6 +42,7 @@ def _config(config: BartConfig) -> dict[str, Any]:
         **{f"{stack}_{k}": v for stack in ("encoder", "decoder") for k, v in sizes.items()},
         "activation_function": "gelu",
         "scale_embedding": False,
+        "normalize_before": False,  # CTranslate2's converter asks for it
         "dropout": dropout.residual,
         "attention_dropout": dropout.attention,
         "activation_dropout": dropout.activation,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,10 @@ from dialkpg.errors import InputError
 from dialkpg.files import new_folder, read_json, write_json
 from dialkpg.networks.adapters import frozen_names, merged_weights, unadapted
 from dialkpg.networks.bart import Bart
+from dialkpg.networks.layers import Shape
 from dialkpg.networks.pretrained import pretrained_weights
 from dialkpg.networks.weights import read_safetensors, write_safetensors
+from dialkpg.shipped import BY_COMMAND, located
 from dialkpg.vocabulary import MARKERS
 
 CONFIG, TOKENIZER = "dialkpg.json", "tokenizer.json"
@@ -26,7 +28,7 @@ _HASHED_ROW = 16  # every so many: training changes all rows, and hashing all wo
 
 
 def is_export(name: str | Path) -> bool:
-    return (Path(name) / CONFIG).is_file()
+    return (located(name) / CONFIG).is_file()
 
 
 def _fingerprint(frozen: Mapping[str, Tensor]) -> str:
@@ -41,7 +43,7 @@ def _base_weights(description: Description) -> dict[str, Tensor]:
     """What an adapter leaves out, from the model that its training began with."""
     base, config = description.pretrained, description.config
     if is_export(base):
-        weights = load_model(base)[1].state_dict()
+        weights = load_model(located(base))[1].state_dict()
     else:
         weights = pretrained_weights(base, config.shape, description.tokenizer)
     names = frozen_names(network_with(config, None))
@@ -59,21 +61,20 @@ def read_description(folder: Path) -> Description:
     return Description.from_state(state, folder)
 
 
-def _read(folder: Path) -> tuple[Description, dict[str, Tensor]]:
-    description, weights = read_description(folder), read_safetensors(folder / NETWORK)
-    if expected := read_json(folder / CONFIG)["base_fingerprint"]:
-        frozen = _base_weights(description)
+def _read_network(path: str | Path, own_copy: bool = False) -> tuple[Description, Bart]:
+    path = Path(path)
+    if path.is_dir():
+        description, weights = read_description(path), read_safetensors(path / NETWORK)
+    else:
+        description, weights = read_checkpoint(path)
+    weights = {name: weight.clone() if own_copy else weight for name, weight in weights.items()}
+    if path.is_dir() and (expected := read_json(path / CONFIG)["base_fingerprint"]):
+        weights |= (frozen := _base_weights(description))
         if _fingerprint(frozen) != expected:
             raise InputError(
-                f"{folder}: was trained on other weights than {description.pretrained} now has; "
+                f"{path}: was trained on other weights than {description.pretrained} now has; "
                 f"name the right ones under 'pretrained' in {CONFIG}"
             )
-        weights |= frozen
-    return description, weights
-
-
-def _read_network(path: str | Path) -> tuple[Description, Bart]:
-    description, weights = _read(Path(path)) if Path(path).is_dir() else read_checkpoint(path)
     try:
         return description, network_with(description.config, weights)
     except RuntimeError:
@@ -90,6 +91,18 @@ def load_model(path: str | Path) -> tuple[Description, Bart]:
     return _merged(*_read_network(path))
 
 
+def load_for_search(path: Path, prepacks: Callable[[Shape], bool]) -> tuple[Description, Bart]:
+    """As `load_model`, but the file may then be written over.
+
+    A search that `prepacks` the matrices merges each adapter as it does, with no copy in between.
+    """
+    description, network = _read_network(path, own_copy=True)
+    if not prepacks(description.config.shape):
+        return _merged(description, network)
+    network.embedding.merge()
+    return description, network
+
+
 def _adapter(path: Path) -> tuple[Description, dict[str, Tensor], str]:
     description, network = _read_network(path)
     base = description.pretrained
@@ -99,8 +112,31 @@ def _adapter(path: Path) -> tuple[Description, dict[str, Tensor], str]:
     fingerprint = _fingerprint({name: weights.pop(name) for name in frozen_names(network)})
     if _fingerprint(_base_weights(description)) != fingerprint:
         raise InputError(f"{path}: did not begin with the weights of {base}; export it whole")
-    found_anywhere = str(Path(base).resolve()) if Path(base).exists() else base
+    is_path = base not in BY_COMMAND.values() and Path(base).exists()
+    found_anywhere = str(Path(base).resolve()) if is_path else base
     return replace(description, pretrained=found_anywhere), weights, fingerprint
+
+
+def _halved(weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    return {k: v.to(torch.float16) if v.is_floating_point() else v for k, v in weights.items()}
+
+
+def write_export(
+    description: Description,
+    weights: Mapping[str, Tensor],
+    out: Path,
+    base_fingerprint: str | None = None,
+    half: bool = False,
+) -> None:
+    state: dict[str, Any] = description.state() | {"base_fingerprint": base_fingerprint}
+    files = {NETWORK: weights}
+    if state["topic_model"]:
+        files[TOPICS] = state["topic_model"].pop("weights")
+    with new_folder(out, CONFIG, "|".join([CONFIG, TOKENIZER, NETWORK, TOPICS])) as folder:
+        for name, tensors in files.items():
+            write_safetensors(folder / name, _halved(tensors) if half else tensors)
+        (folder / TOKENIZER).write_text(state.pop("tokenizer"), encoding="utf-8")
+        write_json(folder / CONFIG, state)
 
 
 def export(path: Path, out: Path, adapter: bool, half: bool) -> None:
@@ -110,16 +146,6 @@ def export(path: Path, out: Path, adapter: bool, half: bool) -> None:
     else:
         description, network = load_model(path)
         weights = dict(network.state_dict())
-    if out.resolve() == Path(description.pretrained).resolve():
+    if out.resolve() == located(description.pretrained).resolve():
         raise InputError(f"{out}: is the model that training began with; choose a new folder")
-    if half:
-        weights = {
-            k: v.to(torch.float16) if v.is_floating_point() else v for k, v in weights.items()
-        }
-    state: dict[str, Any] = description.state() | {"base_fingerprint": fingerprint}
-    with new_folder(out, CONFIG, "|".join([CONFIG, TOKENIZER, NETWORK, TOPICS])) as folder:
-        write_safetensors(folder / NETWORK, weights)
-        if state["topic_model"]:
-            write_safetensors(folder / TOPICS, state["topic_model"].pop("weights"))
-        (folder / TOKENIZER).write_text(state.pop("tokenizer"), encoding="utf-8")
-        write_json(folder / CONFIG, state)
+    write_export(description, weights, out, fingerprint, half)

@@ -13,6 +13,8 @@ from dialkpg.errors import InputError
 from dialkpg.hub import model_file
 from dialkpg.networks.layers import Dropout, Encoder, Shape
 from dialkpg.networks.packing import Packing
+from dialkpg.networks.precision import int8, is_int8, suits_int8
+from dialkpg.networks.unfilled import Unfilled
 from dialkpg.networks.weights import read_hub_weights, rename_layers
 from dialkpg.runs import batches
 
@@ -65,7 +67,7 @@ class Bert(nn.Module):
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
         self.tokenizer.encode_special_tokens = True  # a typed "[SEP]" is text
-        with torch.device("meta"):
+        with Unfilled():
             self.embedding = nn.Embedding(config["vocab_size"], self.shape.width)
             self.encoder = Encoder(self.shape, dropout or Dropout())
             self.second_segment = nn.Parameter(torch.empty(self.shape.width))  # less the first
@@ -90,6 +92,7 @@ class Bert(nn.Module):
             lengths = [sizes[i] for i in batch]
             tokens = torch.tensor([token for i in batch for token in windows[i]], device=device)
             packing = Packing(torch.tensor(lengths, device=device))
-            encoded = self.encoder(self.embedding(tokens), packing)
+            with int8(is_int8() and suits_int8(self.shape)):
+                encoded = self.encoder(self.embedding(tokens), packing)
             states.update(zip(batch, encoded.cpu().split(lengths), strict=True))
         return [states[i] for i in range(len(windows))]

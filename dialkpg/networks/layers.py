@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from dialkpg.networks.attention import attention, split_heads
 from dialkpg.networks.dropout import dropout, dropout_mask
 from dialkpg.networks.linear import Linear
 from dialkpg.networks.packing import Packing
-from dialkpg.networks.precision import lowered
+from dialkpg.networks.precision import is_int8, lowered
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,10 @@ class Shape:
     inner_width: int
     positions: int = 1024
     norm_eps: float = 1e-5
+
+    @property
+    def head_width(self) -> int:
+        return self.width // self.heads
 
 
 @dataclass(frozen=True)
@@ -45,9 +49,9 @@ Attend = Callable[[Tensor], Tensor]
 class Sublayer(nn.Module):
     """A projection, some operation on it, a projection back, the residual and the norm."""
 
-    def __init__(self, shape: Shape, into: int, back: int, rate: float) -> None:
+    def __init__(self, shape: Shape, into: int, back: int, rate: float, gelu: bool = False) -> None:
         super().__init__()
-        self.into = Linear(shape.width, into)
+        self.into = Linear(shape.width, into, gelu)
         self.back = Linear(back, shape.width)
         self.rate = rate
         self.norm = nn.LayerNorm(shape.width, shape.norm_eps)
@@ -63,14 +67,16 @@ class EncoderLayer(nn.Module):
     def __init__(self, shape: Shape, rates: Dropout) -> None:
         super().__init__()
         self.attention = Sublayer(shape, 3 * shape.width, shape.width, rates.residual)
-        self.feed_forward = Sublayer(shape, shape.inner_width, shape.inner_width, rates.residual)
+        self.feed_forward = Sublayer(
+            shape, shape.inner_width, shape.inner_width, rates.residual, gelu=True
+        )
         self.rates = rates
 
-    def activation(self, x: Tensor) -> Tensor:
-        return dropout(F.gelu(x), self.rates.activation * self.training)
+    def thinned(self, x: Tensor) -> Tensor:
+        return dropout(x, self.rates.activation * self.training)
 
     def forward(self, x: Tensor, attend: Attend) -> Tensor:
-        return self.feed_forward(self.attention(x, attend), self.activation)
+        return self.feed_forward(self.attention(x, attend), self.thinned)
 
 
 class DecoderLayer(EncoderLayer):
@@ -82,7 +88,7 @@ class DecoderLayer(EncoderLayer):
 
     def forward(self, x: Tensor, attend: Attend, attend_source: Attend) -> Tensor:  # type: ignore[override]
         x = self.cross_attention(self.attention(x, attend), attend_source)
-        return self.feed_forward(x, self.activation)
+        return self.feed_forward(x, self.thinned)
 
 
 class Stack(nn.Module):
@@ -110,6 +116,10 @@ class Stack(nn.Module):
 
     def attend_within(self, packing: Packing, causal: bool) -> Attend:
         """Self-attention in which a token sees only its own sequence."""
+        if is_int8() and not causal:
+            from dialkpg.kernels.attention import attend_within
+
+            return partial(attend_within, lengths=packing.lengths, heads=self.shape.heads)
         visible = None if causal else packing.mask[:, None]
 
         def attend(projected: Tensor) -> Tensor:
@@ -123,9 +133,11 @@ class Encoder(Stack):
     def __init__(self, shape: Shape, rates: Dropout) -> None:
         super().__init__(shape, rates, EncoderLayer)
 
-    def forward(self, embedded: Tensor, windows: Packing) -> Tensor:
-        """Encode each window of `[N, D]` on its own, with positions restarting."""
-        x = self.place(embedded, windows.positions)
+    def forward(
+        self, embedded: Tensor, windows: Packing, positions: Tensor | None = None
+    ) -> Tensor:
+        """Encode each window of `[N, D]` on its own. Without `positions`, each starts at 0."""
+        x = self.place(embedded, windows.positions if positions is None else positions)
         attend = self.attend_within(windows, causal=False)
         for layer in self.layers:
             x = layer(x, attend)

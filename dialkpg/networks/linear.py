@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TypeVar
+from collections.abc import Callable
+from threading import Lock
+from typing import Any, TypeVar
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from dialkpg.networks.precision import lowered
+from dialkpg.networks.precision import is_int8, lowered
 
 Self = TypeVar("Self", bound="Weighted")
+_PACKING = Lock()
 
 
 class Weighted(nn.Module):
@@ -20,7 +23,7 @@ class Weighted(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self._packed: tuple[list[tuple[int, int]], Tensor] | None = None
+        self._packed: tuple[object, Any] | None = None
 
     def merged(self) -> Tensor:
         """The weight with its adapter added."""
@@ -31,8 +34,19 @@ class Weighted(nn.Module):
             self._packed = None
         return super().train(mode)
 
+    def _prepacked(self, kind: str, pack: Callable[[Tensor], Any]) -> Any:
+        stamp = (
+            kind,
+            [(p.data_ptr(), p._version) for p in self._parameters.values() if p is not None],
+        )
+        if self._packed is None or self._packed[0] != stamp:
+            with _PACKING:  # threads that get here together pack it once
+                if self._packed is None or self._packed[0] != stamp:
+                    self._packed = stamp, pack(self.merged())
+        return self._packed[1]
+
     def can_prepack(self, x: Tensor) -> bool:
-        return (
+        return is_int8() or (
             not (self.training or torch.is_grad_enabled())
             and x.is_cpu
             and x.dtype == torch.bfloat16
@@ -40,17 +54,25 @@ class Weighted(nn.Module):
             and torch.ops.mkldnn._is_mkldnn_bf16_supported()
         )
 
-    def prepacked_product(self, x: Tensor, bias: Tensor | None) -> Tensor:
+    def prepacked_product(self, x: Tensor, bias: Tensor | None, gelu: bool = False) -> Tensor:
         """oneDNN otherwise rearranges the weight in each call, which is most of a search step."""
-        stamp = [(p.data_ptr(), p._version) for p in self._parameters.values() if p is not None]
-        if self._packed is None or self._packed[0] != stamp:
-            self._packed = stamp, torch.ops.mkldnn._reorder_linear_weight(self.merged().to(x), 64)
-        return torch.ops.mkldnn._linear_pointwise(x, self._packed[1], bias, "none", [], "")
+        if is_int8():
+            from dialkpg.kernels.products import Matrix
+
+            return self._prepacked("int8", lambda weight: Matrix(weight, bias))(x, gelu)
+        ops = torch.ops.mkldnn
+        packed = self._prepacked(
+            "bf16", lambda weight: ops._reorder_linear_weight(weight.to(x), 64)
+        )
+        return ops._linear_pointwise(
+            x, packed, bias, *(("gelu", [], "none") if gelu else ("none", [], ""))
+        )
 
 
 class Linear(Weighted):
-    def __init__(self, inputs: int, outputs: int) -> None:
+    def __init__(self, inputs: int, outputs: int, gelu: bool = False) -> None:
         super().__init__()
+        self.gelu = gelu  # on the result
         self.weight = nn.Parameter(torch.empty(outputs, inputs))
         self.bias = nn.Parameter(torch.zeros(outputs))
         self.down: nn.Parameter | None = None
@@ -70,9 +92,9 @@ class Linear(Weighted):
 
     def forward(self, x: Tensor) -> Tensor:
         if self.can_prepack(x := lowered(x)):
-            return self.prepacked_product(x, self.bias)
+            return self.prepacked_product(x, self.bias, self.gelu)
         # Adding the bias afterwards is faster than a product that accumulates onto it.
         y = F.linear(x, self.weight).add_(lowered(self.bias))
-        if self.up is None or self.down is None:
-            return y
-        return y.add_(F.linear(F.linear(x, self.down), self.up))
+        if self.up is not None and self.down is not None:
+            y.add_(F.linear(F.linear(x, self.down), self.up))
+        return F.gelu(y) if self.gelu else y

@@ -15,16 +15,17 @@ from dialkpg.networks.packing import Packing
 from dialkpg.salience import CLASSES
 from dialkpg.vocabulary import EOS
 
-SESSION_ENCODINGS = ("separate", "joint")
+SESSION_ENCODINGS = ("ordered", "separate", "joint")
 SALIENCE_MODES = ("moe", "linear", "token", "utterance", "session", "none")
 SALIENCE_FEEDS = ("predicted", "gold")
 
 
 @dataclass(frozen=True)
 class MsamConfig(BartConfig):
-    session_encoding: str = "separate"
+    session_encoding: str = "ordered"
     salience: str = "moe"
     salience_feed: str = "predicted"
+    gate_width: int = 0  # 0 is the model's width
 
     @property
     def levels(self) -> list[str]:
@@ -74,12 +75,12 @@ class Level(nn.Module):
 
 
 class Gate(nn.Module):
-    def __init__(self, width: int, experts: int) -> None:
+    def __init__(self, width: int, hidden: int, experts: int) -> None:
         super().__init__()
         self.matches = nn.ModuleList(
-            nn.Linear(4 * width, width, bias=False) for _ in range(experts)
+            nn.Linear(4 * width, hidden, bias=False) for _ in range(experts)
         )
-        self.weigh = nn.Linear(experts * width, experts, bias=False)
+        self.weigh = nn.Linear(experts * hidden, experts, bias=False)
         self.apply(initialize)
 
     def forward(self, states: Tensor, allocations: Sequence[Allocation]) -> Tensor:
@@ -96,6 +97,19 @@ class Gate(nn.Module):
         return self.weigh(torch.cat(matched, -1)).softmax(-1)
 
 
+def running_positions(windows: Packing, examples: Packing, limit: int) -> Tensor:
+    """Positions that go on from window to window of an example, and start over at `limit`.
+
+    Where they restart with each session, the decoder cannot tell which session comes next.
+    """
+    opens_example = examples.positions[windows.positions == 0] == 0
+    firsts, end = [], 0
+    for length, is_first in zip(windows.lengths.tolist(), opens_example.tolist(), strict=True):
+        firsts.append(0 if is_first or end + length > limit else end)
+        end = firsts[-1] + length
+    return windows.positions + windows.lengths.new_tensor(firsts)[windows.rows]
+
+
 class Msam(Bart):
     config: MsamConfig
 
@@ -103,7 +117,8 @@ class Msam(Bart):
         super().__init__(config)
         width = config.shape.width
         self.levels = nn.ModuleDict({name: Level(width, CLASSES[name]) for name in config.levels})
-        self.gate = Gate(width, len(CLASSES)) if config.salience == "moe" else None
+        hidden = config.gate_width or width
+        self.gate = Gate(width, hidden, len(CLASSES)) if config.salience == "moe" else None
         if config.salience == "linear":
             self.linear_mix = nn.Parameter(torch.zeros(len(CLASSES)))
 
@@ -132,10 +147,12 @@ class Msam(Bart):
         """
         tokens, examples = pack(source)
         starts = examples.positions == 0
-        if self.config.session_encoding == "separate":
+        if self.config.session_encoding != "joint":
             starts |= tokens == self.config.vocabulary.marker("session")
-        windows = self.windows(tokens, starts, self.config.shape.positions)
-        states = self.encoder(self.embedding(tokens), windows)
+        windows = self.windows(tokens, starts, limit := self.config.shape.positions)
+        is_ordered = self.config.session_encoding == "ordered"
+        positions = running_positions(windows, examples, limit) if is_ordered else None
+        states = self.encoder(self.embedding(tokens), windows, positions)
 
         gold = labels if self.training and self.config.salience_feed == "gold" else None
         predictions, allocations = {}, []

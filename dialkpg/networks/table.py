@@ -34,6 +34,10 @@ class Table(Weighted):
             return self.weight
         return torch.cat([self.weight[: -len(MARKERS)], self._marker_rows()])
 
+    def merge(self) -> None:
+        """In place, since a copy of the table is large."""
+        self.weight.data[-len(MARKERS) :], self.markers = self._marker_rows().data, None
+
     def _marker_rows(self) -> Tensor:
         rows = self.weight[-len(MARKERS) :]
         return rows if self.markers is None else rows + self.markers

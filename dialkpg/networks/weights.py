@@ -63,8 +63,12 @@ def rename_layers(
     theirs: dict[str, Tensor], stack: str, prefix: str, names: dict[str, list[str]], layers: int
 ) -> dict[str, Tensor]:
     """The layers under their `prefix` as those of our `stack`, joining q, k and v."""
+
+    def joined(tensors: list[Tensor]) -> Tensor:
+        return torch.cat(tensors) if len(tensors) > 1 else tensors[0]
+
     return {
-        f"{stack}.layers.{i}.{name}.{kind}": torch.cat(
+        f"{stack}.layers.{i}.{name}.{kind}": joined(
             [theirs[f"{prefix}.{i}.{part}.{kind}"] for part in parts]
         )
         for i in range(layers)

@@ -18,6 +18,7 @@ from dialkpg.networks.bert import Bert
 from dialkpg.networks.packing import Packing
 from dialkpg.networks.precision import full_precision
 from dialkpg.networks.topclus import Documents, TopClus, TopClusConfig
+from dialkpg.networks.unfilled import Unfilled
 from dialkpg.networks.weights import read_safetensors, write_safetensors
 from dialkpg.sequences import spoken_text
 from dialkpg.tokenizer import Tokenizer
@@ -70,6 +71,7 @@ class TopicModel:
     def __init__(self, encoder: str, topclus: TopClus, bert: Bert | None = None) -> None:
         self.encoder = encoder
         self.topclus = topclus.eval()
+        del topclus.decoder  # half of the weights, which only the fit needs
         self.words: list[list[str]] = []  # each topic's top words
         self._bert = bert
 
@@ -105,11 +107,12 @@ class TopicModel:
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> TopicModel:
-        with torch.device("meta"):
-            topclus = TopClus(TopClusConfig(**state["topclus"]))
+        with Unfilled():
+            model = cls(state["encoder"], TopClus(TopClusConfig(**state["topclus"])))
         # Copies: a checkpoint is memory-mapped, and a training run may write over it.
-        topclus.load_state_dict({k: v.clone() for k, v in state["weights"].items()}, assign=True)
-        model = cls(state["encoder"], topclus)
+        names = model.topclus.state_dict()
+        weights = {name: state["weights"][name].to(torch.float32, copy=True) for name in names}
+        model.topclus.load_state_dict(weights, assign=True)
         model.words = state["words"]
         return model
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import logging
 import shutil
 from collections import Counter
@@ -21,7 +20,15 @@ from dialkpg.topics import report
 from dialkpg.topics.discovery import DiscoverySettings, discover, label_all
 from dialkpg.topics.model import TopicLabels, TopicModel
 from fairseq_plugins.data.dictionary import TextDictionary
-from fairseq_plugins.data.folder import DICTIONARY, TOKENIZER, Folder, Manifest, Split, write_column
+from fairseq_plugins.data.folder import (
+    DICTIONARY,
+    TOKENIZER,
+    Folder,
+    Manifest,
+    Split,
+    fingerprint,
+    write_column,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -119,10 +126,11 @@ def write_folder(
 ) -> None:
     written = {}
     for name, columns in splits.items():
-        digest = hashlib.sha256()
         for column, items in columns.items():
-            digest.update(write_column(folder, name, column, items).read_bytes())
-        written[name] = Split(len(columns["source"]), list(columns), digest.hexdigest()[:16])
+            write_column(folder, name, column, items)
+        written[name] = Split(
+            len(columns["source"]), list(columns), fingerprint(folder, name, columns)
+        )
         tokens = sum(map(len, chain(columns["source"], columns.get("target", ()))))
         logger.info("%s: %d examples, %d tokens", name, written[name].examples, tokens)
     counts = Counter(chain(*splits.get("train", {}).get("source", ())))

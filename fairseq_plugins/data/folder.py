@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
@@ -48,14 +49,20 @@ class Manifest:
 
 def write_column(
     folder: Path, split: str, name: str, items: Iterable[Sequence[int] | Tensor]
-) -> Path:
-    """Write `SPLIT.NAME.bin` and its index, and return the former."""
+) -> None:
+    """Write `SPLIT.NAME.bin` and its index."""
     prefix = folder / f"{split}.{name}"
     builder = MMapIndexedDatasetBuilder(f"{prefix}.bin", np.int32)
     for item in map(torch.as_tensor, items):
         builder.add_item(item.contiguous().view(torch.int32) if name in TOPIC_COLUMNS else item)
     builder.finalize(f"{prefix}.idx")
-    return Path(f"{prefix}.bin")
+
+
+def fingerprint(folder: Path, split: str, columns: Iterable[str]) -> str:
+    digest = hashlib.sha256()
+    for name in columns:
+        digest.update((folder / f"{split}.{name}.bin").read_bytes())
+    return digest.hexdigest()[:16]
 
 
 class Column:
@@ -112,4 +119,10 @@ class Folder:
 
     def columns(self, name: str) -> dict[str, Column]:
         split = self.split(name)
-        return {column: Column(self.path, name, column, split.examples) for column in split.columns}
+        columns = {each: Column(self.path, name, each, split.examples) for each in split.columns}
+        if fingerprint(self.path, name, split.columns) != split.fingerprint:
+            raise InputError(
+                f"{self.path}: a file of the {name} split is damaged, or from another corpus; "
+                "preprocess again"
+            )
+        return columns

@@ -12,9 +12,12 @@ from fairseq_plugins.options import chosen, option
 
 @dataclass
 class MsamOptions(BackboneOptions):
-    session_encoding: str = option("separate", "how sessions are encoded", SESSION_ENCODINGS)
+    session_encoding: str = option("ordered", "how sessions are encoded", SESSION_ENCODINGS)
     salience: str = option("moe", "the levels of salience and their mix", SALIENCE_MODES)
     salience_feed: str = option("predicted", "what the decoder sees in training", SALIENCE_FEEDS)
+    gate_width: int = option(
+        0, "of the gate's hidden layer; 0 is an exported model's, or the full width"
+    )
 
 
 class MsamModel(ConversationModel):
@@ -22,11 +25,13 @@ class MsamModel(ConversationModel):
 
     @classmethod
     def network_config(cls, cfg: Any, task: Any) -> MsamConfig:
+        exported = getattr(task.export and task.export.config, "gate_width", 0)
         return MsamConfig(
             **cls.backbone(cfg, task.tokenizer.vocabulary),
             session_encoding=chosen(cfg, "session_encoding", SESSION_ENCODINGS),
             salience=chosen(cfg, "salience", SALIENCE_MODES),
             salience_feed=chosen(cfg, "salience_feed", SALIENCE_FEEDS),
+            gate_width=max(cfg.gate_width, 0) or exported,
         )
 
 

@@ -3,10 +3,10 @@
 import argparse
 import logging
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, replace
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from typing import Any, ClassVar
 
 import torch
@@ -22,10 +22,11 @@ from dialkpg.export.folder import is_export, read_description
 from dialkpg.metrics.rouge import ROUGE_NAMES
 from dialkpg.metrics.scores import example_rouge
 from dialkpg.networks.bart import Bart, BartConfig
-from dialkpg.networks.precision import PRECISIONS, autocast
+from dialkpg.networks.precision import PRECISIONS, autocast, searching
 from dialkpg.networks.pretrained import load_pretrained
 from dialkpg.repeats import without_last_repeat
 from dialkpg.search import SearchOptions
+from dialkpg.shipped import located
 from dialkpg.topics.model import TopicModel
 from fairseq_plugins import adam, resuming, saving, workers
 from fairseq_plugins.criterions.weighted import summed
@@ -72,7 +73,7 @@ class ConversationTask(FairseqTask):
         self.is_training = True  # until a checkpoint brings its own state
         self.loaded: list[Description] = []  # of the checkpoints to generate or validate with
         self.run: Description | None = None  # of the model in training
-        self._export: Description | None = None  # that --pretrained names
+        self.export: Description | None = None  # that --pretrained names
         self._lines_read = 0  # by fairseq-interactive
         self._filled_lines: list[int] = []  # of its latest buffer, those that are not blank
 
@@ -87,7 +88,7 @@ class ConversationTask(FairseqTask):
     @property
     def topic_model(self) -> TopicModel | None:
         """That of the model that is loaded or trained onward, whatever the folder holds."""
-        model = self.loaded[-1] if self.loaded else self._export
+        model = self.loaded[-1] if self.loaded else self.export
         return model.topic_model if model else self.folder.topic_model
 
     def state_dict(self) -> dict[str, Any]:
@@ -108,7 +109,7 @@ class ConversationTask(FairseqTask):
                     f"--task {self.name} needs --arch {self.method}_tiny, _base or _large"
                 )
             if self.is_training and is_export(cfg.pretrained):
-                self._export = read_description(Path(cfg.pretrained))
+                self.export = read_description(located(cfg.pretrained))
             return super().build_model(cfg, from_checkpoint)
 
     def build_network(self, config: BartConfig, pretrained: str) -> Bart:
@@ -122,7 +123,7 @@ class ConversationTask(FairseqTask):
         self.run = Description(self.name, config, self.tokenizer, topic_model, data, pretrained)
         if resuming.will_restore(self.cfg, self.run):
             return network
-        if self._export:
+        if self.export:
             resuming.start_from_export(network, self.run)
         else:
             self.start_network(network, pretrained)
@@ -208,6 +209,20 @@ class ConversationTask(FairseqTask):
             return torch.autocast(device.type, enabled=self.cfg.amp)
         return autocast(self.precision, device)
 
+    def _search_precision(
+        self, generator: Any, models: Sequence[Any], sample: dict[str, Any]
+    ) -> AbstractContextManager[None]:
+        """Scoring a reference is no search, and stays out of int8."""
+        device = sample["net_input"]["src_tokens"].device
+        networks = [getattr(model, "network", None) for model in models]
+        shapes = {
+            network.config.shape if isinstance(network, Bart) else None for network in networks
+        }
+        if device.type != "cpu" or self.cfg.fp16 or isinstance(generator, SequenceScorer):
+            return nullcontext()
+        shape, *others = shapes
+        return searching(self.precision, device, shape) if shape and not others else nullcontext()
+
     def train_step(
         self,
         sample: dict[str, Any],
@@ -263,7 +278,7 @@ class ConversationTask(FairseqTask):
     def inference_step(
         self, generator: Any, models: Any, sample: dict[str, Any], **kwargs: Any
     ) -> Any:
-        with self._precision(sample):
+        with self._precision(sample), self._search_precision(generator, models, sample):
             sample = self.prepare(sample, generating=True)
             found = super().inference_step(generator, models, sample, **kwargs)
         if not (self.repeat_points or isinstance(generator, SequenceScorer)):

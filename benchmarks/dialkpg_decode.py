@@ -1,0 +1,14 @@
+"""dialkpg in a decoding contest: `python -m benchmarks.dialkpg_decode JOB PRECISION`."""
+
+import sys
+
+from benchmarks.contest import compete, read_job
+from dialkpg.allocator import keep_freed_memory
+from dialkpg.inference import Generator
+from dialkpg.search import SearchOptions
+
+if __name__ == "__main__":
+    keep_freed_memory()
+    job = read_job()
+    generator = Generator.load(job["dialkpg"], sys.argv[2], None)
+    compete(job, lambda sources: generator.best(sources, SearchOptions(**job["search"])))

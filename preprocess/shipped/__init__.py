@@ -1,0 +1,1 @@
+"""The training corpora of the two shipped models."""

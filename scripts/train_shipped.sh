@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Remake a shipped model in checkpoints/. A second call goes on where the first stopped.
+#   scripts/train_shipped.sh points OPENDIAL TOPICDIAL SAMSUM_DIR
+#   scripts/train_shipped.sh summary SAMSUM_DIR DIALOGSUM_DIR
+# OPENDIAL and TOPICDIAL are the OUT of preprocess/opendial.sh and topicdial.sh.
+set -euo pipefail
+source "$(dirname "$0")/common.sh"
+need 3 "$@"
+name=$1
+shift
+data=$root/data/$name run=$root/checkpoints/$name-run
+
+case $name in
+points)
+  labels=(--task dialkpg)
+  training=(2600 --max-tokens 1600 --lora-rank 24 --gate-width 64
+    --token-weight 0.25 --utterance-weight 0.25 --session-weight 0.1)
+  ;;
+summary)
+  labels=(--task tidsum --topic-encoder light --topics 7)
+  training=(2700 --max-tokens 2400 --lora-rank 20)
+  ;;
+*) echo "dialkpg: error: no shipped model is called '$name'" >&2 && exit 2 ;;
+esac
+
+if [[ ! -d $data-bin ]]; then
+  PYTHONPATH=$root python -m "preprocess.shipped.$name" "$@" "$data"
+  dialkpg-preprocess "${labels[@]}" --destdir "$data-bin" \
+    --train "$data/train.jsonl" --valid "$data/valid.jsonl"
+fi
+"$root/scripts/train.sh" "$data-bin" "$run" "${training[@]}" --dropout 0 --lr 7e-4 \
+  --warmup-updates 100 --save-interval-updates 450 --keep-interval-updates 1 --disable-validation
+dialkpg export "$run/checkpoint_last.pt" "$run/export" --adapter --half
+cp "$run"/export/* "$root/checkpoints/$name/" # beside its card
