@@ -114,7 +114,7 @@ class Model:
             lists = iter(generator.points(inputs, search) if generator else ())
             for i in run:
                 proposals = [Proposal(p, sessions) for _, sessions in parts[i] for p in next(lists)]
-                yield checked_points(topics[i], proposals, self._matcher)
+                yield checked_points(topics[i], proposals if generator else None, self._matcher)
 
     def stream_summaries(
         self, sessions: Sequence[Session], search: SearchOptions = SUMMARY_SEARCH

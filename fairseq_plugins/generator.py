@@ -7,6 +7,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from fairseq.dataclass.configs import GenerationConfig
+from torch import Tensor
 
 from dialkpg.batching import in_batches
 from dialkpg.errors import InputError
@@ -34,6 +35,11 @@ def search_options(args: Any, repeat_points: bool) -> SearchOptions | None:
     return replace(options, lenpen=0.0) if args.unnormalized else options
 
 
+def _in_fairseqs_form(hypothesis: Hypothesis) -> dict[str, Any]:
+    scores = {"score": hypothesis.score, "positional_scores": hypothesis.token_scores}
+    return {"tokens": hypothesis.tokens, **scores, "attention": None, "alignment": None}
+
+
 class BeamGenerator:
     eos = EOS
 
@@ -43,26 +49,16 @@ class BeamGenerator:
     def generate(
         self, models: Sequence[Any], sample: dict[str, Any], **_unused: Any
     ) -> list[list[dict[str, Any]]]:
-        [model], inputs = models, sample["net_input"]
-        inputs = {name: value for name, value in inputs.items() if name != "prev_output_tokens"}
+        [model] = models
+        found = self.search(model, sample["net_input"])
+        return [list(map(_in_fairseqs_form, hypotheses)) for hypotheses in found]
 
-        def search(batch: list[int]) -> list[list[Hypothesis]]:
+    def search(self, model: Any, inputs: dict[str, Tensor]) -> list[list[Hypothesis]]:
+        def run(batch: list[int]) -> list[list[Hypothesis]]:
             own = {name: value[batch] for name, value in inputs.items()}
             memory = model.encoder.forward_non_torchscript(own).memory
             return beam_search(model.network, memory, own["src_lengths"], self.options)
 
         lengths = inputs["src_lengths"]
-        found = in_batches(search, lengths.tolist(), lengths.device)
-        return [
-            [
-                {
-                    "tokens": hypothesis.tokens,
-                    "score": hypothesis.score,
-                    "positional_scores": hypothesis.token_scores,
-                    "attention": None,
-                    "alignment": None,
-                }
-                for hypothesis in found[i]
-            ]
-            for i in range(len(lengths))
-        ]
+        found = in_batches(run, lengths.tolist(), lengths.device)
+        return [found[i] for i in range(len(lengths))]

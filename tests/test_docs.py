@@ -9,7 +9,8 @@ import pytest
 from dialkpg.cli import _parser
 from tests.commands import ROOT, process, run
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+CARDS = [ROOT / "checkpoints" / name / "README.md" for name in ("", "points", "summary")]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md")), *CARDS]
 SMALL = {
     "fairseq-train": ["--arch", "msam_tiny", "--max-update", 2],
     "scripts/train.sh": ["--arch", "msam_tiny", "--max-update", 20, "--lr", 0.01],

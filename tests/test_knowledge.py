@@ -119,6 +119,45 @@ def test_a_models_points_are_checked_and_completed(encoder):
     assert [(e.index, e.turn) for e in result.evidence[0]] == [(0, 1)]
 
 
+@pytest.mark.parametrize(
+    ("proposed", "expected"),
+    [
+        (None, ["Fog is a novel by Ann Moss.", "Copies cost 9 euros."]),
+        (["Copies cost 9 euros."], ["Copies cost 9 euros.", "Fog is a novel by Ann Moss."]),
+        (["Fog is written by Ann Moss"], ["Fog is written by Ann Moss", "Copies cost 9 euros."]),
+        ([], ["Copies cost 9 euros."]),
+        (
+            ["Fog is a novel by Ann Moss. Copies cost 9 euros, and you ordered 3."],
+            ["Fog is a novel by Ann Moss.", "Copies cost 9 euros."],
+        ),
+    ],
+    ids=["no model", "sentences", "notes", "nothing", "two in one"],
+)
+def test_after_notes_or_nothing_only_plain_rules_are_added(encoder, proposed, expected):
+    said = "Fog is a novel by Ann Moss. Copies cost 9 euros, and you ordered 3."
+    proposals = proposed and [Proposal(text, [0]) for text in proposed]
+    found = checked_points(
+        topic("A: Hi\nB: Hi\n" * 2 + f"A: whats the price of it\nB: {said}"),
+        proposals,
+        Matcher(encoder),
+    )
+    assert list(found.points) == expected
+
+
+@pytest.mark.parametrize("opening", ["Ann: Hm\n", "Customer: Hi\nBob: Hi\n" * 3])
+def test_a_short_or_a_support_chat_loses_nothing_to_a_silent_model(encoder, opening):
+    given_ = topic(f"{opening}Bob: The office moved to Baker Street.")
+    assert checked_points(given_, [], Matcher(encoder)).points == (given_.turns[-1].text,)
+
+
+def test_a_doubt_beside_a_fact_does_not_negate_it(encoder):
+    given_ = topic("A: Hm\nB: I'm not sure about Sundays but the pool opens at 7 on weekdays.")
+    proposals = [
+        Proposal(f"The pool {verb} at 7 on weekdays.", [0]) for verb in ("opens", "never opens")
+    ]
+    assert checked_points(given_, proposals, Matcher(encoder)).points == (proposals[0].text,)
+
+
 class Echo:
     """Stands in for a network: it repeats each part's last turn."""
 

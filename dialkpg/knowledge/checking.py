@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,9 +12,17 @@ from dialkpg.duplicates import Matcher, conflicts
 from dialkpg.knowledge.evidence import Supporter
 from dialkpg.knowledge.personal import PersonalDetails
 from dialkpg.knowledge.sentences import Sentence, sentences_of
-from dialkpg.knowledge.statements import Statement, is_chatter, statements
-from dialkpg.records import Evidence, Points, Topic
+from dialkpg.knowledge.statements import (
+    Statement,
+    is_plain_rule,
+    is_remark,
+    separate_points,
+    statements,
+)
+from dialkpg.readers.roles import is_role
+from dialkpg.records import Evidence, Points, Topic, Turn
 
+_FEW_TURNS = 4
 _COVERED = 0.6  # of a statement's telling words, by the model's points that cite it
 
 
@@ -30,14 +39,36 @@ def _supported(
 ) -> Iterable[Statement]:
     supporter = Supporter(topic, sentences)
     for proposal in proposals:
-        claim = Claim.of(proposal.text)
-        is_remark = proposal.text.endswith("?") or (is_chatter(proposal.text) and not claim.names)
-        if not is_remark and (found := supporter(claim, proposal.sessions)):
-            yield Statement(claim, tuple(found))
+        for claim in map(Claim.of, separate_points(proposal.text)):
+            is_question = re.search(r"\b[a-z]\S*\?$", claim.text)  # a title may end with "?" too
+            is_aside = is_question or (is_remark(claim.text) and not claim.names)
+            if not is_aside and (found := supporter(claim, proposal.sessions)):
+                yield Statement(claim, tuple(found))
 
 
-def _missed(said: Iterable[Statement], written: Sequence[Statement]) -> Iterable[Statement]:
-    """The statements that the model's points leave out, in whole or in a name or number."""
+def _to_complete(topic: Topic, proposals: Iterable[Proposal]) -> set[int]:
+    """The sessions in which any clear statement may be one that the model missed.
+
+    Its sentences show by their words what they leave out. Its notes, such as "Fog has genre Drama",
+    do not. With no point at all it tells of small talk, but not of a short or a support chat.
+    """
+    balance: Counter[int] = Counter()
+    for proposal in proposals:
+        for session in proposal.sessions:
+            balance[session] += 1 if proposal.text.endswith(".") else -1
+
+    def may_be_small_talk(turns: Sequence[Turn]) -> bool:
+        return len(turns) > _FEW_TURNS and not any(is_role(turn.speaker) for turn in turns)
+
+    return {
+        n
+        for n, session in enumerate(topic.sessions)
+        if (balance[n] >= 0 if n in balance else not may_be_small_talk(session.turns))
+    }
+
+
+def _covered(said: Iterable[Statement], written: Sequence[Statement]) -> Iterable[Statement]:
+    """The statements that the model's points hold, with all of their numbers."""
     cited: dict[int, set[str]] = {}
     for point in written:
         for sentence in point.sentences:
@@ -45,8 +76,8 @@ def _missed(said: Iterable[Statement], written: Sequence[Statement]) -> Iterable
     for statement in said:
         words = set[str]().union(*(cited.get(id(s), ()) for s in statement.sentences))
         content = statement.claim.content
-        is_covered = words and len(content & words) >= _COVERED * len(content)
-        if not (is_covered and words.issuperset(statement.claim.numbers)):
+        has_words = words and len(content & words) >= _COVERED * len(content)
+        if has_words and words.issuperset(statement.claim.numbers):
             yield statement
 
 
@@ -55,20 +86,19 @@ def _evidence(group: Iterable[Statement]) -> tuple[Evidence, ...]:
     return tuple(found[place].evidence() for place in sorted(found))
 
 
-def checked_points(topic: Topic, proposals: Iterable[Proposal], matcher: Matcher) -> Points:
-    """The supported `proposals`, and the clear statements that they miss."""
+def checked_points(topic: Topic, proposals: Sequence[Proposal] | None, matcher: Matcher) -> Points:
+    """The supported `proposals`, and the clear statements that they miss. None is no model."""
     sentences = list(sentences_of(topic))
-    written = list(_supported(proposals, topic, sentences))
-    personal = PersonalDetails(sentences)
-    candidates = [
-        statement
-        for statement in (*written, *_missed(statements(sentences), written))
-        if not personal.are_in(statement.claim.text)
-    ]
+    written = list(_supported(proposals or (), topic, sentences))
+    open_ = range(len(topic.sessions)) if proposals is None else _to_complete(topic, proposals)
+    said = [s for s in statements(sentences) if s.sentences[0].index in open_ or is_plain_rule(s)]
+    covered, personal = set(map(id, _covered(said, written))), PersonalDetails(sentences)
+    candidates = [s for s in (*written, *said) if not personal.are_in(s.claim.text)]
     facts = []
     for group in matcher.groups([statement.claim for statement in candidates]):
         members = [candidates[i] for i in group]
-        facts.append((_best_wording(members), _evidence(members)))
+        if not covered.issuperset(map(id, members)):  # covered ones only lend their wording
+            facts.append((_best_wording(members), _evidence(members)))
     facts.sort(key=lambda fact: -len({item.index for item in fact[1]}))
     claims = [claim for claim, _ in facts]
     evidence = tuple(found for _, found in facts)
@@ -76,11 +106,13 @@ def checked_points(topic: Topic, proposals: Iterable[Proposal], matcher: Matcher
 
 
 def _best_wording(group: Sequence[Statement]) -> Claim:
-    """A responder's before a seeker's, one without a question, the commonest, and the first."""
-    uses = Counter(statement.claim.text for statement in group)
+    """A responder's before a seeker's, one without a question, the most said, and the first."""
+    uses = Counter({id(s): s.text for each in group for s in each.sentences}.values())
 
-    def merit(statement: Statement) -> tuple[bool, bool, int]:
-        answered = any(s.turn.role == "responder" for s in statement.sentences)
-        return answered, "? " not in statement.claim.text, uses[statement.claim.text]
+    def merit(statement: Statement) -> tuple[bool, bool, int, int]:
+        text, sentences = statement.claim.text, statement.sentences
+        first = next((s for s in sentences if s.text == text), sentences[0]).index
+        answered = any(s.turn.role == "responder" for s in sentences)
+        return answered, "? " not in text, uses[text], -first
 
     return max(group, key=merit).claim

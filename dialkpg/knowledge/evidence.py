@@ -15,6 +15,16 @@ _SAID_NEARBY = 0.6  # of a point's telling words
 _SAID_IN_THE_SENTENCE = 0.25
 
 
+def _clause(said: Claim, claim: Claim) -> Claim:
+    """Of "I'm not sure, but it opens at 9", the side that the claim is about."""
+    if " but " not in said.text:
+        return said
+    sides = map(Claim.of, said.text.split(" but "))
+    return max(
+        sides, key=lambda side: (len(side.content & claim.content), side.negated != claim.negated)
+    )
+
+
 class Supporter:
     def __init__(self, topic: Topic, sentences: Sequence[Sentence]) -> None:
         self._topic, self._sentences = topic, sentences
@@ -31,7 +41,7 @@ class Supporter:
     def _supports(self, sentence: Sentence, claim: Claim) -> bool:
         """Names may stand anywhere in its session; all else in its turn or the one before."""
         own, turn = sentence.claim, sentence.turn_index
-        if own.negated != claim.negated or are_opposite(own, claim):
+        if _clause(own, claim).negated != claim.negated or are_opposite(own, claim):
             return False
         if claim.numbers and own.numbers and not set(claim.numbers) & set(own.numbers):
             return False

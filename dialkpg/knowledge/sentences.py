@@ -23,6 +23,12 @@ _FILLER = re.compile(
     r"|i can confirm(?: that)?|i (?:heard|read|was told)(?: that)?) )+",
     re.IGNORECASE,
 )
+_UNMARKED_QUESTION = re.compile(
+    r"(?:(?:what|where|when|who|how)(?:['’]?s| (?:much|many|long|is|are|do|does|can))"
+    r"|(?:do|did|can|could|have|would|are) (?:you|i|we))\b[^,.]*$",
+    re.IGNORECASE,
+)
+_APPLIED_TO_YOU = re.compile(r", (?:so you['’](?:ll|re|ve)(?!.*\d)|and you (?!need)\w+ed)\b.*")
 _LONGEST_QUOTE = 300  # characters; of a longer utterance, the sentence alone is quoted
 
 
@@ -40,13 +46,13 @@ class Sentence:
 
     @property
     def is_question(self) -> bool:
-        return self.said.rstrip("\"'”) ").endswith("?")
+        return self.said.rstrip("\"'”) ").endswith("?") or bool(_UNMARKED_QUESTION.match(self.said))
 
     @cached_property
     def text(self) -> str:
         """From "Sorry, pets are not allowed" comes "Pets are not allowed."."""
         filler = _FILLER.match(self.said)
-        text = self.said[filler.end() :] if filler else self.said
+        text = in_general(self.said[filler.end() :] if filler else self.said)
         is_word = text.partition(" ")[0].replace("'", "").isalpha() and not text[1:2].isupper()
         text = text[:1].upper() + text[1:] if is_word else text
         return text + "." * text[-1:].isalnum()
@@ -59,6 +65,11 @@ class Sentence:
         turn = self.turn
         quote = turn.text if len(turn.text) <= _LONGEST_QUOTE else self.said
         return Evidence(self.session.id, self.turn_index, quote, turn.role, turn.date, self.index)
+
+
+def in_general(text: str) -> str:
+    """Without a closing clause on this one person, as in "The cap is 60, and you reached 90."."""
+    return _APPLIED_TO_YOU.sub(".", text)
 
 
 def split_sentences(text: str) -> list[str]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from dialkpg.claims import Claim, telling_stems
-from dialkpg.knowledge.sentences import Sentence
+from dialkpg.knowledge.sentences import Sentence, in_general, split_sentences
 from dialkpg.metrics.words import words
 from dialkpg.stop_words import COURTESY_WORDS, STOP_WORDS
 
@@ -26,7 +26,9 @@ _ABOUT_THIS_CHAT = _any_of(
     r"|good (?:morning|afternoon|evening|luck)"
     r"|have a|enjoy|glad|hope|see you|talk|one (?:moment|second)"
     r"|(?:please )?(?:hold|bear|wait a)"
-    r"|you(?:'re| are) (?:welcome|through|chatting|speaking)|happy|congrat\w+|no worries|same)\b"
+    r"|you(?:'re| are) (?:welcome|through|chatting|speaking)|happy|congrat\w+|no worries|same"
+    r"|don't worry|that'll be|(?:looking|checking) \w+ your)\b"
+    r"|^you'll .* in a (?:minute|moment|sec)|^(?:\w+ ){2}ago\b"
     r"|\b(?:today|tonight|yesterday|tomorrow|just now|right now|for you|anything else|how are you"
     r"|(?:this|last|all) (?:morning|afternoon|evening|night|week|weekend)|let us know"
     r"|we (?:apologi[sz]e|appreciate|hope|went|had|were))\b"
@@ -57,9 +59,12 @@ _OPINION = _any_of(
 _LEANS_ON_CONTEXT = _any_of(
     r"^(?:it|they|(?:that|this|these|those)(?:'s| \w+s\b| (?:are|will|can|should)))\b"
 )
+_POINTS_ELSEWHERE = _any_of(r"\?|\b(?:it|they|that|this|these|those|you|too|also)\b")
 _YES_OR_NO = _any_of(r"^(?:yes|no)(?:,? (?:it|they|you|we|there) \w+(?:'t| not)?)?[.!]?$")
 _ASKS_YES_OR_NO = _any_of(r"^(?:is|are|do|does|can|may|will)\b")
-_PERSONAL_QUESTION = _any_of(r"\bmy\b|\bme\b|\b(?:are|were|did|have) you\b|\byou (?:like|enjoy)\b")
+_PERSONAL_QUESTION = _any_of(
+    r"\bmy\b|\bme\b|\bam i\b|\b(?:are|were|did|have) you\b|\byou (?:like|enjoy)\b"
+)
 _VERB = _any_of(r"\b(?:is|are|has|have|can|must|need|will|only|every|always|never)\b|\w[sd] ")
 
 
@@ -73,15 +78,33 @@ def _subject_words(text: str) -> list[str]:
     return [w for w in words(text) if w not in STOP_WORDS and w not in COURTESY_WORDS]
 
 
-def is_chatter(text: str) -> bool:
-    """About the speaker, this one chat, or somebody's taste."""
-    is_opinion = (
-        _OPINION.search(text) and not re.search(r"\d", text) and len(_subject_words(text)) < 6
-    )
+def is_remark(text: str) -> bool:
+    """About the speaker or this one chat."""
     is_personal = _ABOUT_A_PERSON.search(_ADVICE.sub("", text))
-    return bool(
-        is_opinion or is_personal or _ABOUT_THIS_CHAT.search(text) or _ASIDE.search(text)
-    ) or not _subject_words(text)
+    is_aside = _ABOUT_THIS_CHAT.search(text) or _ASIDE.search(text)
+    return bool(is_personal or is_aside) or not _subject_words(text)
+
+
+def _is_chatter(text: str) -> bool:
+    """A remark, or somebody's taste."""
+    is_short = not re.search(r"\d", text) and len(_subject_words(text)) < 6
+    return is_remark(text) or bool(is_short and _OPINION.search(text))
+
+
+def is_plain_rule(statement: Statement) -> bool:
+    """A rule or a quantity that stands alone, and names nobody."""
+    text = statement.claim.text
+    is_rule = _RULE.search(text) or re.search(r"\bnot \w+ed\b", text)
+    return bool(is_rule) and not (statement.claim.names or _POINTS_ELSEWHERE.search(text))
+
+
+def separate_points(text: str) -> list[str]:
+    """A model's point as one for each fact, without what it means for this one person."""
+    points: list[str] = []
+    for sentence in map(in_general, split_sentences(text) if text.endswith(".") else [text]):
+        leans = points and (points[-1].endswith("?") or _LEANS_ON_CONTEXT.match(sentence))
+        points.append(f"{points.pop()} {sentence}" if leans else sentence)
+    return points
 
 
 def _stands_alone(sentence: Sentence) -> bool:
@@ -116,7 +139,7 @@ def _in_context(sentence: Sentence, previous: Sentence | None) -> str | None:
     if question := _question_before(sentence, previous):
         if _YES_OR_NO.match(sentence.said):
             return f"{question} {sentence.said}" if _ASKS_YES_OR_NO.match(question) else None
-        if telling_stems(sentence.text) and not is_chatter(sentence.text):
+        if telling_stems(sentence.text) and not _is_chatter(sentence.text):
             return f"{question} {sentence.text}"
     return None
 
@@ -135,7 +158,7 @@ def _candidates(sentences: Sequence[Sentence]) -> Iterator[Statement]:
     pending: Statement | None = None
     for n, sentence in enumerate(sentences):
         previous = sentences[n - 1] if n and sentences[n - 1].index == sentence.index else None
-        is_clear = not (sentence.is_question or is_chatter(sentence.text))
+        is_clear = not (sentence.is_question or _is_chatter(sentence.text))
         leans = is_clear and _LEANS_ON_CONTEXT.match(sentence.text)
         if pending and leans and not sentence.opens_turn and len(pending.sentences) < 3:
             joined = Claim.of(f"{pending.claim.text} {sentence.text}")

@@ -24,6 +24,11 @@ _OFFER_OF_HELP = re.compile(
 )
 
 
+def is_role(speaker: str) -> bool:
+    """As "Agent" is, and "Maria" is not."""
+    return name_key(speaker) in _ROLES
+
+
 def stated_role(turn: Row) -> Role | None:
     role = turn.text("role")
     if role and role.lower() not in _ROLES:

@@ -7,46 +7,29 @@ from typing import Any
 import torch
 from fairseq.models import MODEL_DATACLASS_REGISTRY
 from fairseq.tasks import FairseqTask, register_task
+from torch import Tensor
 
 from dialkpg.checkpoints import BASELINE_KEY, FORMAT_VERSION, check_version
 from dialkpg.errors import InputError, one_line_errors
 from dialkpg.networks.weights import read_torch_file
-from dialkpg.search import SearchOptions
+from dialkpg.search import Hypothesis
 from dialkpg.sequences import target, topic_from_tokens
-from dialkpg.vocabulary import EOS
 from fairseq_plugins import resuming
-from fairseq_plugins.generator import search_options
+from fairseq_plugins.generator import BeamGenerator, search_options
 from fairseq_plugins.tasks.points import PointsTask
 from fairseq_plugins.tasks.task_options import TaskOptions
 
 _ARCHS = ("bertsum", "transformers")
 
 
-class TextGenerator:
+class TextGenerator(BeamGenerator):
     """A baseline's points as the folder's tokens. It has no scores, and reports 0."""
 
-    eos = EOS
-
-    def __init__(self, options: SearchOptions) -> None:
-        self.options = options
-
-    def generate(
-        self, models: Sequence[Any], sample: dict[str, Any], **_unused: Any
-    ) -> list[list[dict[str, Any]]]:
-        [model], sources = models, sample["net_input"]["src_tokens"].tolist()
-        topics = [topic_from_tokens(model.tokenizer, source) for source in sources]
+    def search(self, model: Any, inputs: dict[str, Tensor]) -> list[list[Hypothesis]]:
+        topics = [topic_from_tokens(model.tokenizer, s) for s in inputs["src_tokens"].tolist()]
         lists = model.system.points(topics, self.options)
-        return [
-            [
-                {
-                    "tokens": t,
-                    "score": 0.0,
-                    "positional_scores": torch.zeros(len(t)),
-                    "alignment": None,
-                }
-            ]
-            for t in (torch.tensor(target(points, model.tokenizer)) for points in lists)
-        ]
+        found = (torch.tensor(target(points, model.tokenizer)) for points in lists)
+        return [[Hypothesis(tokens, 0.0, torch.zeros(len(tokens)))] for tokens in found]
 
 
 @register_task("baseline", dataclass=TaskOptions)

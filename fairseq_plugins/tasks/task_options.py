@@ -13,7 +13,9 @@ from fairseq_plugins.options import option
 @dataclass
 class TaskOptions(FairseqDataclass):
     data: str = field(default=MISSING, metadata={"help": "a folder from dialkpg-preprocess"})
-    precision: str = option("auto", "of matrix products; auto is bf16 where it is fast", PRECISIONS)
+    precision: str = option(
+        "auto", "of products; auto is bf16, or int8 in search, if fast", PRECISIONS
+    )
     repeat_points: bool = option(False, "let a list go on after it has repeated a point")
     eval_rouge: bool = option(False, "generate in validation, and log ROUGE")
     eval_rouge_beam: int = option(4, "the beam of that search")
