@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -16,6 +17,9 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 @cache
 def _announce(model: str) -> None:
     note(f"downloading {model} from Hugging Face, once; none of your text is sent")
+    logging.getLogger("huggingface_hub").setLevel(
+        logging.ERROR
+    )  # it would list each failed attempt
 
 
 def model_file(model: str, *names: str) -> Path:

@@ -40,7 +40,7 @@ class SearchOptions:
 POINTS_SEARCH = SearchOptions(
     min_len=0, max_len_b=1000, lenpen=1.5, no_early_stop=True, repeat_points=False
 )
-SUMMARY_SEARCH = SearchOptions(no_repeat_ngram_size=3)
+SUMMARY_SEARCH = SearchOptions(lenpen=1.3, no_repeat_ngram_size=3)
 
 
 @dataclass(frozen=True)

@@ -125,22 +125,26 @@ def test_too_long_a_conversation_is_refused_with_its_place(tmp_path, record, mes
 
 
 @pytest.mark.parametrize(
-    ("text", "size", "cause"),
+    ("form", "unit", "count", "cause"),
     [
-        ("A: Hi\n", limits.FILE_BYTES + 1, "over 1,000,000,000 bytes"),
-        ("A: Hi\nB: Ho\n" * 60_000, None, "turns is over the limit"),
-        ("A: " + "word " * 20_000_000, None, "characters is over the limit"),
-        ("[" * 20_000_000, None, "nested too deeply"),
+        ("{}", "", 0, "over 1,000,000,000 bytes"),
+        ("{}", "A: Hi\nB: Ho\n", 60_000, "turns is over the limit"),
+        ("A: {}", "word ", 20_000_000, "characters is over the limit"),
+        ("speaker,text\nA,{}", "word ", 20_000_000, "characters is over the limit"),
+        ('{{"turns": [{{"text": "{}"}}]}}', "word ", 20_000_000, "characters is over the limit"),
+        ("{}", "[", 20_000_000, "nested too deeply"),
     ],
-    ids=["bytes", "turns", "characters", "nesting"],
 )
-def test_each_limit_holds_under_a_cap_on_memory_and_time(tmp_path, text, size, cause):
+def test_each_limit_holds_under_a_cap_on_memory_and_time(tmp_path, form, unit, count, cause):
     """The caps are there to stop a runaway, and lie far above what a refusal needs."""
-    (chats := tmp_path / "chats").write_text(text)
-    os.truncate(chats, size or len(text))
+    (chats := tmp_path / "chats").write_text(form.format(unit * count))
+    if not count:
+        os.truncate(chats, limits.FILE_BYTES + 1)
     done = process("bash", "-c", 'ulimit -v 2000000 -t 60; dialkpg summarize "$0"', chats)
-    [line] = done.stderr.splitlines()
-    assert (done.returncode, cause in line) == (2, True), line
+    chats.unlink()
+    assert (done.returncode, done.stderr.count("\n"), cause in done.stderr) == (2, 1, True), (
+        done.stderr
+    )
 
 
 def test_a_stream_past_the_limit_is_refused(monkeypatch):

@@ -9,13 +9,14 @@ from tests.synthetic import EXAMPLES
 
 # Runs the command. Any use of the network ends the process before it happens.
 WATCHED = """
-import os, sys
+import os, sys, time
 
 def watch(event, args):
     if event in ("socket.connect", "socket.getaddrinfo", "socket.gethostbyname", "socket.sendto"):
         raise {stop}
 
 sys.addaudithook(watch)
+time.sleep = lambda seconds: None  # between the download's attempts
 from dialkpg.cli import main
 main()
 """

@@ -1,7 +1,6 @@
 """Files that format version 1 wrote open, and give what they gave then."""
 
 import json
-import shutil
 
 import pytest
 
@@ -27,6 +26,6 @@ def test_a_model_gives_the_same_points(model):
 
 
 def test_training_goes_on_from_them(tmp_path):
-    data = shutil.copytree(STORED / "bin", tmp_path / "bin")
-    assert train(data, tmp_path / "a", "--finetune-from-model", CHECKPOINT).is_file()
-    assert train(data, tmp_path / "b", "--pretrained", STORED / "export").is_file()
+    data, flags = STORED / "bin", ["--disable-validation"]
+    assert train(data, tmp_path / "a", "--finetune-from-model", CHECKPOINT, *flags).is_file()
+    assert train(data, tmp_path / "b", "--pretrained", STORED / "export", *flags).is_file()

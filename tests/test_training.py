@@ -112,7 +112,7 @@ def test_a_topic_of_ten_long_sessions_trains_and_generates_whole(tmp_path):
     with torch.nn.modules.module.register_module_forward_pre_hook(
         lambda module, args: (
             encoded.append(args[1].lengths)
-            if hasattr(module, "attend_within") and len(args) == 2
+            if hasattr(module, "attend_within") and len(args) == 3
             else None
         )
     ):

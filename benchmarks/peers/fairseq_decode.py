@@ -36,6 +36,7 @@ def main() -> None:
         [model],
         dictionary,
         beam_size=search["beam"],
+        len_penalty=search["lenpen"],
         max_len_b=search["max_len_b"],
         no_repeat_ngram_size=search["no_repeat_ngram_size"],
     )

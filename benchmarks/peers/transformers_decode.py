@@ -12,13 +12,14 @@ BATCH_SIZE = 16
 def main() -> None:
     job = read_job()
     model = AutoModelForSeq2SeqLM.from_pretrained(job["transformers"], dtype=torch.bfloat16)
+    search = {"early_stopping": True, "length_penalty": job["search"]["lenpen"]}
 
     def decode(sources: Tokens) -> Tokens:
         order, found = sorted(range(len(sources)), key=lambda i: len(sources[i])), {}
         for start in range(0, len(order), BATCH_SIZE):
             batch = order[start : start + BATCH_SIZE]
             tokens = pad_sequence([torch.tensor(sources[i]) for i in batch], True, 1)
-            outputs = model.generate(tokens, attention_mask=tokens != 1, early_stopping=True)
+            outputs = model.generate(tokens, attention_mask=tokens != 1, **search)
             found.update(zip(batch, outputs.tolist(), strict=True))
         return [found[i] for i in range(len(sources))]
 

@@ -26,19 +26,8 @@ def _text(turn: Row) -> str:
     """Text, or a chat API's list of parts, of which some are pictures or calls of tools."""
     if isinstance(turn.fields.get("text"), list):
         return " ".join(filter(None, (part.text("text") for part in turn.rows("text", "part"))))
-    return collapse(turn.raw_text("text"))
-
-
-def _check_size(row: Row, turns: int = 0, characters: int = 0) -> None:
-    for size, limit, unit in (
-        (turns, limits.CONVERSATION_TURNS, "turns"),
-        (characters, limits.CONVERSATION_CHARACTERS, "characters"),
-    ):
-        if size > limit:
-            raise row.error(
-                f"a conversation of {size:,} {unit} is over the limit of {limit:,}; "
-                "give each conversation its own id, record or file"
-            )
+    limits.check_conversation(turn.place, characters=len(text := turn.raw_text("text")))
+    return collapse(text)
 
 
 def _turn_rows(row: Row) -> list[Row]:
@@ -47,7 +36,7 @@ def _turn_rows(row: Row) -> list[Row]:
     elif "messages" in row:
         turns = list(filter(_text, map(_message, row.rows("messages", "message"))))
     elif "dialogue" in row:
-        _check_size(row, characters=len(dialogue := row.raw_text("dialogue")))
+        limits.check_conversation(row.place, characters=len(dialogue := row.raw_text("dialogue")))
         pairs = split_dialogue(dialogue)
         turns = [Row({"speaker": speaker, "text": text}, row.place) for speaker, text in pairs]
     else:
@@ -60,7 +49,7 @@ def _turns(row: Row, responders: Collection[str]) -> tuple[Turn, ...]:
     turns, date = _turn_rows(row), row.text("date")
     speakers = [turn.text("speaker" if "speaker" in turn else "role") or "" for turn in turns]
     texts = list(map(_text, turns))
-    _check_size(row, len(texts), sum(map(len, texts)))
+    limits.check_conversation(row.place, len(texts), sum(map(len, texts)))
     roles = assign_roles(speakers, list(map(stated_role, turns)), texts, responders)
     return tuple(
         Turn(speaker, text, role, turn.texts("knowledge"), turn.text("date") or date)

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Collection
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -17,7 +18,7 @@ from dialkpg.readers.columns import Columns, conversation_rows, is_known
 from dialkpg.readers.csv_rows import csv_rows, find_header
 from dialkpg.readers.json_rows import json_rows
 from dialkpg.readers.rows import Row
-from dialkpg.readers.transcripts import transcript_turns, webvtt_turns
+from dialkpg.readers.transcripts import transcript_start, transcript_turns, webvtt_turns
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".vtt")
 _STANDARD_INPUT = "standard input"
@@ -59,16 +60,17 @@ def parse_rows(text: str, name: str, columns: Columns | None = None) -> list[Row
     named, suffix = columns or {}, Path(name).suffix.lower()
     if re.match(r"\s*(\{|\[\s*[\[\]{]|$)", text) or suffix in (".json", ".jsonl"):
         return conversation_rows(_some(list(json_rows(text, name)), name), named)
-    turns = None if suffix in (".csv", ".tsv") else transcript_turns(text)
-    if text.lstrip().startswith("WEBVTT"):
-        turns = webvtt_turns(text)
-    elif header := find_header(text, lambda column: is_known(column, named), 2 if turns else 1):
+    start = None if suffix in (".csv", ".tsv") else transcript_start(text)
+    is_webvtt, least = re.match(r"\s*WEBVTT", text), 1 if start is None else 2
+    if not is_webvtt and (header := find_header(text, partial(is_known, named=named), least)):
         return conversation_rows(_some(list(csv_rows(text, name, header)), name), named)
-    if turns is None:
+    if not is_webvtt and start is None:
         raise InputError(
             f"{name}, line 1: not JSON, a 'Name: text' transcript, or a table with known columns; "
             "name those with --column text=NAME and --column speaker=NAME"
         )
+    limits.check_conversation(name, characters=len(text))
+    turns = webvtt_turns(text) if is_webvtt else transcript_turns(text[start:])
     return [Row({"id": None if name == _STANDARD_INPUT else Path(name).stem, "turns": turns}, name)]
 
 

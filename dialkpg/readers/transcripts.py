@@ -6,7 +6,7 @@ import html
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, islice
 
 from dialkpg.readers.rows import collapse
 
@@ -17,6 +17,8 @@ _SPEAKER_LINE = re.compile(
 )
 _LONGEST_NAME = 3  # words, for a speaker with one turn
 _TITLE_LINES = 3
+_FILLED_LINE = re.compile(r"\S[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*")  # as `splitlines` ends one
+_LONGEST_OPENING = 1000  # characters of a line, among which its speaker is sought
 _TIMING = re.compile(r"\s*((?:\d+:)?\d\d:\d\d)[.,]\d+\s+-->")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>")
 
@@ -48,16 +50,17 @@ def split_dialogue(dialogue: str) -> list[tuple[str, str]]:
     return [(speaker, collapse(" ".join(parts))) for speaker, parts in turns]
 
 
-def transcript_turns(text: str) -> list[Line] | None:
-    """A file's turns, past any title; None if it does not begin as a transcript."""
-    lines = [line for line in text.splitlines() if line.strip()]
-    for start, line in enumerate(lines[: _TITLE_LINES + 1]):
-        if (match := _SPEAKER_LINE.fullmatch(collapse(line))) and not re.search(
-            r"[;|]|\S,\S", match[1]
-        ):
-            turns = split_dialogue("\n".join(lines[start:]))
-            return [{"speaker": speaker, "text": said} for speaker, said in turns]
+def transcript_start(text: str) -> int | None:
+    """Where a file's first turn is, past any title; None if it does not begin as a transcript."""
+    for line in islice(_FILLED_LINE.finditer(text), _TITLE_LINES + 1):
+        match = _SPEAKER_LINE.fullmatch(collapse(line[0][:_LONGEST_OPENING]))
+        if match and not re.search(r"[;|]|\S,\S", match[1]):
+            return line.start()
     return None
+
+
+def transcript_turns(text: str) -> list[Line]:
+    return [{"speaker": speaker, "text": said} for speaker, said in split_dialogue(text)]
 
 
 def _cues(text: str) -> Iterator[tuple[str, str]]:
