@@ -118,17 +118,16 @@ def beam_search(
     network: Bart, memory: Memory, source_lengths: Tensor, options: SearchOptions
 ) -> list[list[Hypothesis]]:
     """Up to `options.beam` hypotheses for each example, best first."""
-    beam = min(options.beam, len(network.config.vocabulary) - 1)
+    beam = min(options.beam, len(network.config.vocabulary) // 2)
     separator = network.config.vocabulary.marker("point")
     max_lengths = _max_lengths(network, source_lengths, options)
     finished: list[list[Hypothesis]] = [[] for _ in source_lengths]
     endings = [Endings(beam, options.no_early_stop) for _ in finished]
-    cache, logits = network.start(memory, beam)
+    cache, logits = network.start(memory)
     live = list(range(len(finished)))  # the examples still in the batch
-    tokens = source_lengths.new_empty(len(live), beam, 0)
+    tokens = source_lengths.new_empty(len(live), 1, 0)
     totals = tokens.float()  # each hypothesis's running score after each of its tokens
-    running = totals.new_full((len(live), beam), -torch.inf)
-    running[:, 0] = 0  # all beams start alike, so only one may grow
+    running = totals.new_zeros(len(live), 1)
 
     while True:
         must_end = max_lengths <= tokens.size(-1)

@@ -71,13 +71,14 @@ def test_both_histories_attend_alike_as_beams_and_examples_change(seed, lengths,
     torch.manual_seed(seed)
     packing, examples = Packing(torch.tensor(lengths)), len(lengths)
     source = torch.randn(2, sum(lengths), 128).bfloat16().float()
-    indexed = IndexedHistory([tuple(source)], packing.lengths, 2, beam)
+    indexed = IndexedHistory([tuple(source)], packing.lengths, 2)
     in_heads = tuple(split_heads(packing.pad(x), 2) for x in source)
-    masked = MaskedHistory([in_heads], packing.mask, beam)
+    masked = MaskedHistory([in_heads], packing.mask)
     for step in range(70):
-        projected = torch.randn(examples, beam, 3 * 128).bfloat16().float()
-        query = torch.randn(examples, beam, 128)
-        parents = torch.randint(beam, (examples, beam))
+        live = beam if step else 1
+        projected = torch.randn(examples, live, 3 * 128).bfloat16().float()
+        query = torch.randn(examples, live, 128)
+        parents = torch.randint(live, (examples, beam))
         kept = torch.randint(examples, (examples + 1 - step % 3 or 1,))
         found = []
         for history in (indexed, masked):

@@ -42,9 +42,7 @@ def test_untrained_msam_has_the_logits_of_transformers_bart():
     logits = ours.logits(states)[:, : tokenizer.vocabulary.pieces]
     assert (logits - packing.unpad(expected)).abs().max() < 1e-4
     # The first word comes first: the convention is that of pretraining.
-    assert ours.start(ours.encode(source), 1)[1].argmax(-1).flatten().tolist() == [
-        w[0] for w in words
-    ]
+    assert ours.start(ours.encode(source))[1].argmax(-1).flatten().tolist() == [w[0] for w in words]
 
 
 def test_a_fairseq_file_with_51201_rows_and_a_pickled_folder_load_alike(

@@ -67,7 +67,7 @@ def test_a_long_dialogue_is_read_whole_with_the_prompt_in_every_window():
     memory = model.encode(padded(long, SOURCES[1]), LATENT)
     assert memory.packing.lengths.tolist() == [len(long) + 4, len(SOURCES[1]) + 1]
     first, second = (
-        model.start(model.encode(padded([*long[:-2], last, EOS]), LATENT[:1]), 1)[1]
+        model.start(model.encode(padded([*long[:-2], last, EOS]), LATENT[:1]))[1]
         for last in (9, 20)
     )
     assert not torch.allclose(first, second, atol=1e-4)

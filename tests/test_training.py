@@ -16,6 +16,7 @@ from fairseq.registry import REGISTRIES
 from torch.testing import assert_close
 
 from dialkpg.checkpoints import read_checkpoint
+from dialkpg.networks.layers import Encoder
 from dialkpg.networks.msam import SALIENCE_MODES, SESSION_ENCODINGS
 from dialkpg.point_lists import split_points
 from fairseq_plugins.adam import FusedAdam, fuse
@@ -110,11 +111,7 @@ def test_a_topic_of_ten_long_sessions_trains_and_generates_whole(tmp_path):
     data = preprocess("dialkpg", tmp_path / "in", tmp_path / "data")
     encoded = []
     with torch.nn.modules.module.register_module_forward_pre_hook(
-        lambda module, args: (
-            encoded.append(args[1].lengths)
-            if hasattr(module, "attend_within") and len(args) == 3
-            else None
-        )
+        lambda module, args: encoded.append(args[1].lengths) if type(module) is Encoder else None
     ):
         log = generate(data, train(data, tmp_path, updates=1))
     [source] = lines(log, "S")

@@ -17,6 +17,7 @@ from dialkpg.files import new_folder, read_json, write_json
 from dialkpg.networks.adapters import frozen_names, merged_weights, unadapted
 from dialkpg.networks.bart import Bart
 from dialkpg.networks.layers import Shape
+from dialkpg.networks.linear import keep_only_int8
 from dialkpg.networks.pretrained import pretrained_weights
 from dialkpg.networks.weights import read_safetensors, write_safetensors
 from dialkpg.shipped import BY_COMMAND, located
@@ -61,13 +62,12 @@ def read_description(folder: Path) -> Description:
     return Description.from_state(state, folder)
 
 
-def _read_network(path: str | Path, own_copy: bool = False) -> tuple[Description, Bart]:
+def _read_network(path: str | Path) -> tuple[Description, Bart]:
     path = Path(path)
     if path.is_dir():
         description, weights = read_description(path), read_safetensors(path / NETWORK)
     else:
         description, weights = read_checkpoint(path)
-    weights = {name: weight.clone() if own_copy else weight for name, weight in weights.items()}
     if path.is_dir() and (expected := read_json(path / CONFIG)["base_fingerprint"]):
         weights |= (frozen := _base_weights(description))
         if _fingerprint(frozen) != expected:
@@ -91,14 +91,15 @@ def load_model(path: str | Path) -> tuple[Description, Bart]:
     return _merged(*_read_network(path))
 
 
-def load_for_search(path: Path, prepacks: Callable[[Shape], bool]) -> tuple[Description, Bart]:
-    """As `load_model`, but the file may then be written over.
-
-    A search that `prepacks` the matrices merges each adapter as it does, with no copy in between.
-    """
-    description, network = _read_network(path, own_copy=True)
-    if not prepacks(description.config.shape):
-        return _merged(description, network)
+def load_for_search(path: Path, in_int8: Callable[[Shape], bool]) -> tuple[Description, Bart]:
+    """As `load_model`, on copies: the file may be written over. One `in_int8` runs only so."""
+    description, network = _read_network(path)
+    if in_int8(description.config.shape):
+        keep_only_int8(network)
+    else:
+        description, network = _merged(description, network)
+    for parameter in network.parameters():
+        parameter.data = parameter.data.clone()
     network.embedding.merge()
     return description, network
 

@@ -39,12 +39,12 @@ class IndexedHistory:
     """Each hypothesis has a list of the rows that its ancestors wrote. Heads are 64 wide."""
 
     def __init__(
-        self, sources: Iterable[tuple[Tensor, Tensor]], lengths: Tensor, heads: int, beam: int
+        self, sources: Iterable[tuple[Tensor, Tensor]], lengths: Tensor, heads: int
     ) -> None:
         self._sources = [Sequences(keys, values, lengths, heads) for keys, values in sources]
         self._examples = np.arange(len(lengths))
         self._past = [np.empty((0, 2 * heads * LANES), np.int16) for _ in self._sources]
-        self._ancestors = np.empty((len(lengths), beam, 0), np.int64)
+        self._ancestors = np.empty((len(lengths), 1, 0), np.int64)
         self._written = 0
 
     def advance(self) -> None:

@@ -112,10 +112,10 @@ class Bart(nn.Module):
         smoothed = (1 - smoothing) * chosen + smoothing * mean
         return {"generation": -packing.sum(smoothed), "nll": -packing.sum(chosen)}
 
-    def start(self, memory: Memory, beam: int) -> tuple[DecoderCache, Tensor]:
-        """A search's cache, and the first word's logits `[B, beam, V]`."""
-        cache = DecoderCache(self.decoder, memory, beam)
-        tokens = memory.packing.lengths.new_full((len(memory.packing.lengths), beam), EOS)
+    def start(self, memory: Memory) -> tuple[DecoderCache, Tensor]:
+        """A search's cache with one hypothesis an example, and its first logits `[B, 1, V]`."""
+        cache = DecoderCache(self.decoder, memory)
+        tokens = torch.full_like(memory.packing.lengths, EOS)[:, None]
         cache.step(self.embedding(tokens))
         return cache, self.step(cache, torch.full_like(tokens, BOS))
 

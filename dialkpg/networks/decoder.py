@@ -43,13 +43,13 @@ class Decoder(Stack):
 
         return [(laid_out(keys), laid_out(values)) for keys, values in self._sources(memory)]
 
-    def history(self, memory: Memory, beam: int) -> MaskedHistory | IndexedHistory:
+    def history(self, memory: Memory) -> MaskedHistory | IndexedHistory:
         if is_int8():
             from dialkpg.kernels.history import IndexedHistory
 
             lengths = memory.packing.lengths
-            return IndexedHistory(self._sources(memory), lengths, self.shape.heads, beam)
-        return MaskedHistory(self.project(memory), memory.packing.mask, beam)
+            return IndexedHistory(self._sources(memory), lengths, self.shape.heads)
+        return MaskedHistory(self.project(memory), memory.packing.mask)
 
     def forward(self, embedded: Tensor, packing: Packing, memory: Memory) -> Tensor:
         """States `[M, D]` for packed inputs `[M, D]`."""
@@ -66,11 +66,11 @@ class Decoder(Stack):
 
 
 class DecoderCache:
-    """The state of a search over B examples with `beam` hypotheses each."""
+    """The state of a search over B examples. `follow` sets how many hypotheses each has."""
 
-    def __init__(self, decoder: Decoder, memory: Memory, beam: int) -> None:
+    def __init__(self, decoder: Decoder, memory: Memory) -> None:
         self._decoder = decoder
-        self._history = history = decoder.history(memory, beam)
+        self._history = history = decoder.history(memory)
         self._position = memory.packing.lengths.new_zeros(())
         self.follow, self.select = history.follow, history.select
 

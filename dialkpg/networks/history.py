@@ -14,20 +14,20 @@ _STEPS_OF_ROOM = 16
 
 
 class MaskedHistory:
-    """B examples have `beam` hypotheses each, which share their source's keys and values.
+    """An example's hypotheses, of which it starts with one, share its source's keys and values.
 
     Their own keys and values stay where they were written: when beams change places, only the
     mask of ancestors is reordered.
     """
 
-    def __init__(self, sources: Sequence[tuple[Tensor, Tensor]], mask: Tensor, beam: int) -> None:
+    def __init__(self, sources: Sequence[tuple[Tensor, Tensor]], mask: Tensor) -> None:
         self._sources, self._source_visible = sources, mask[:, None]
         keys = sources[0][0]
         examples, self._heads, _, width = keys.shape
         # For each layer, [2, B, heads, room, D / heads]: keys and values of `beam` tokens a step.
         # Attention reads all of the room, since a slice of it would have to be copied.
         self._past = [keys.new_empty(2, examples, self._heads, 0, width) for _ in sources]
-        self._ancestors = mask.new_empty(examples, beam, 0)
+        self._ancestors = mask.new_empty(examples, 1, 0)
         self._slots = slice(0, 0)  # where this step's tokens go
 
     def advance(self) -> None:

@@ -60,7 +60,7 @@ class Sublayer(nn.Module):
         update = self.back(operation(self.into(x)))
         if self.training and self.rate:
             return self.norm(torch.addcmul(x, update, dropout_mask(update, self.rate)))
-        return self.norm(x + update)
+        return self.norm(update.add_(x))
 
 
 class EncoderLayer(nn.Module):

@@ -98,3 +98,24 @@ class Linear(Weighted):
         if self.up is not None and self.down is not None:
             y.add_(F.linear(F.linear(x, self.down), self.up))
         return F.gelu(y) if self.gelu else y
+
+
+class _Int8Linear(nn.Module):
+    def __init__(self, linear: Linear) -> None:
+        from dialkpg.kernels.products import Matrix
+
+        super().__init__()
+        self._matrix, self._gelu = Matrix(linear.merged(), linear.bias), linear.gelu
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self._matrix(x, self._gelu)
+
+
+@torch.no_grad()
+def keep_only_int8(module: nn.Module) -> None:
+    """Pack each `Linear` with its adapter, and free its matrix, which takes four times the room."""
+    for name, child in module.named_children():
+        if isinstance(child, Linear):
+            setattr(module, name, _Int8Linear(child))
+        else:
+            keep_only_int8(child)

@@ -53,7 +53,7 @@ class Decoder(FairseqIncrementalDecoder):
         if "cache" in incremental_state:
             logits = self.network.step(incremental_state["cache"], prev_output_tokens[:, -1:])
         else:
-            incremental_state["cache"], logits = self.network.start(encoder_out.memory, beam=1)
+            incremental_state["cache"], logits = self.network.start(encoder_out.memory)
             incremental_state["cache"].select(encoder_out.examples)
             logits = logits[encoder_out.examples]
         return logits.float(), None
