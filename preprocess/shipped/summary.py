@@ -1,4 +1,4 @@
-"""SAMSum and DialogSum as one corpus, for two stages of training.
+"""SAMSum and DialogSum as one corpus.
 
 python -m preprocess.shipped.summary SAMSUM_DIR DIALOGSUM_DIR OUT
 """
@@ -18,7 +18,6 @@ from dialkpg.records import Session
 
 _TAG = re.compile(r"#Person\d#")
 _DIALOGSUM_SHARE = 0.5  # its dialogues are longer, and less like typed chats
-_LATER_TALKS, _LATER_CHATS = 4000, 3200  # of the second stage
 _RENAMED_SHARE = 0.5  # of those that can be
 _ROLE_SHARE = 0.25  # of the renamed
 _ROLES = (
@@ -54,12 +53,9 @@ def main(samsum: Path, dialogsum: Path, out: Path) -> None:
     chance = random.Random(1)
     chats, talks = _read(samsum / "train.json"), _read(dialogsum / "dialogsum.train.jsonl")
     names = sorted({turn.speaker for chat in chats for turn in chat.turns if turn.speaker})
-    first = chance.sample(talks, int(len(talks) * _DIALOGSUM_SHARE))
-    seen = {talk.id for talk in first}
-    later = [talk for talk in talks if talk.id not in seen][:_LATER_TALKS]
+    talks = chance.sample(talks, int(len(talks) * _DIALOGSUM_SHARE))
     splits = {
-        "train": chats + [renamed(talk, names, chance) for talk in first],
-        "later": chance.sample(chats, _LATER_CHATS) + [renamed(t, names, chance) for t in later],
+        "train": chats + [renamed(talk, names, chance) for talk in talks],
         "valid": _read(samsum / "val.json") + _read(dialogsum / "dialogsum.dev.jsonl"),
     }
     out.mkdir(parents=True, exist_ok=True)
