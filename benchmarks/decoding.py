@@ -22,7 +22,7 @@ from dialkpg.shipped import located
 from dialkpg.vocabulary import UNK
 
 PLAIN = {
-    "summary": {"prompt": False, "extractor": False},
+    "summary": {"prompt": False, "extractor": False, "topics": 0},
     "points": {"session_encoding": "joint", "salience": "none"},
 }
 LONG_LISTS = SearchOptions(min_len=100)  # the paper's least length
