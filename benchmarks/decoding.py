@@ -19,13 +19,14 @@ from dialkpg.records import Session
 from dialkpg.search import SUMMARY_SEARCH, SearchOptions
 from dialkpg.sequences import dialogue_source, topic_source
 from dialkpg.shipped import located
-from dialkpg.vocabulary import UNK
+from dialkpg.vocabulary import EOS, UNK
 
 PLAIN = {
     "summary": {"prompt": False, "extractor": False, "topics": 0},
     "points": {"session_encoding": "joint", "salience": "none"},
 }
 LONG_LISTS = SearchOptions(min_len=100)  # the paper's least length
+_ROOM = 1022  # tokens of a topic that plain BART can read
 _FOR_SLOW_PEERS = 16  # every so many dialogues
 _ONE_AT_A_TIME = 32  # every so many
 
@@ -140,9 +141,10 @@ def one_at_a_time(file: Path) -> Iterator[list[str]]:
 def long_lists(corpora: Path) -> Iterator[list[str]]:
     tokenizer = read_description(located("points")).tokenizer
     yield ["Topics", "Output tokens/s", "CTranslate2", "Ratio", "Peak GB", "Tokens an output"]
-    for sessions in (1, 4):
+    for sessions in (1, 4, 10):
         sources = [topic_source(t, tokenizer).tokens for t in inputs.topics_of(sessions, corpora)]
-        contest = Contest("points", [s for s in sources if len(s) < 1024][:48], LONG_LISTS)
+        fitting = [[*source[:-1][:_ROOM], EOS] for source in sources[:48]]
+        contest = Contest("points", fitting, LONG_LISTS)
         both = contest.ours(), contest.peer("ctranslate2")
         ours, theirs = (result.speed * result.length for result in both)
         yield [

@@ -8,6 +8,7 @@ from torch.testing import assert_close
 
 from dialkpg.checkpoints import network_with, read_checkpoint
 from dialkpg.export.folder import load_model
+from dialkpg.inference import Generator
 from dialkpg.search import SearchOptions, beam_search
 from dialkpg.sequences import topic_source
 from dialkpg.vocabulary import EOS
@@ -52,6 +53,15 @@ def test_an_export_gives_its_checkpoints_output(request, tmp_path, model, comman
     assert {file.suffix for file in folder.iterdir()} == {".json", ".safetensors"}
     half = weights(export(checkpoint, folder, "--half"))
     assert_close(half, weights(checkpoint), atol=1e-3, rtol=1e-3)
+
+
+def test_a_loaded_model_outlasts_changes_to_its_file(points_model, tmp_path):
+    folder = export(points_model, tmp_path / "model")
+    network = Generator.load(folder, "fp32", "cpu").network
+    before = logits(network)
+    with (folder / "network.safetensors").open("r+b") as file:
+        file.write(bytes((folder / "network.safetensors").stat().st_size))
+    assert torch.equal(logits(network), before)
 
 
 def test_an_adapter_is_small_and_is_merged_on_loading(adapted, tmp_path):

@@ -8,6 +8,7 @@ import torch
 import torch.nn.functional as F
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.linalg import hadamard
 from torch.testing import assert_close
 
 from dialkpg.batching import in_batches
@@ -15,6 +16,7 @@ from dialkpg.checkpoints import build_network
 from dialkpg.kernels import ranking
 from dialkpg.kernels.attention import attend_within
 from dialkpg.kernels.history import IndexedHistory
+from dialkpg.kernels.norms import add_and_norm
 from dialkpg.kernels.products import Matrix
 from dialkpg.networks.attention import attention, split_heads
 from dialkpg.networks.history import MaskedHistory
@@ -51,7 +53,28 @@ def test_a_product_of_whole_bytes_is_exact():
     torch.manual_seed(0)
     weight, x = torch.randint(-127, 128, (70, 128)).float(), torch.randint(256, (9, 128)).float()
     weight[:, 0], x[:, 0], x[:, 1] = 127, 0, 255
-    assert torch.equal(Matrix(weight, None)(x, False), x @ weight.T)
+    flips = hadamard(8).ravel()
+    back = torch.block_diag(*[torch.tensor(hadamard(64) * flips) / 64] * 2)  # undoes the rotation
+    assert torch.equal(Matrix(weight @ back, None)(x @ back, False), x @ weight.T / 64)
+
+
+@needs_vnni
+def test_a_huge_column_leaves_the_others_their_precision():
+    torch.manual_seed(0)
+    weight, x = torch.randn(64, 128), torch.randn(50, 128)
+    weight[:, 7] *= 30
+    x[:, 7] = 0
+    exact = x @ weight.T
+    assert (Matrix(weight, None)(x, False) - exact).std() < 0.03 * exact.std()  # unrotated: 0.07
+
+
+@given(seeds, st.sampled_from([(1, 64), (2, 3, 192)]), st.sampled_from([0, 1, 100]))
+def test_a_residual_and_its_norm(seed, shape, spread):
+    torch.manual_seed(seed)
+    update, x = torch.randn(2, *shape) * spread + seed % 2
+    norm = torch.nn.LayerNorm(shape[-1]).requires_grad_(False)
+    norm.weight.normal_(), norm.bias.normal_()
+    assert_close(add_and_norm(update.clone(), x, norm), norm(update + x), atol=1e-4, rtol=1e-4)
 
 
 @given(seeds, lengths, st.sampled_from([2, 4, 8]))
@@ -102,7 +125,7 @@ def test_ranking(seed, size, count):
 def wide_network():
     torch.manual_seed(0)
     network = build_network(MsamConfig(Vocabulary(90), SHAPE, Dropout(), salience="linear"))
-    sources = [[90, 91, *torch.randint(4, 90, (n,)).tolist(), EOS] for n in (3, 70, 20, 150)]
+    sources = [[90, 91, *torch.randint(4, 90, (n,)).tolist(), EOS] for n in (3, 70, 20, 550)]
     return network.eval(), sources
 
 

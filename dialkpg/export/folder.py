@@ -99,7 +99,8 @@ def load_for_search(path: Path, in_int8: Callable[[Shape], bool]) -> tuple[Descr
     else:
         description, network = _merged(description, network)
     for parameter in network.parameters():
-        parameter.data = parameter.data.clone()
+        if not parameter.untyped_storage().resizable():  # as a mapped file's is not
+            parameter.data = parameter.data.clone()
     network.embedding.merge()
     return description, network
 

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from dialkpg.kernels.attention import Sequences
 from dialkpg.kernels.curves import softmax
-from dialkpg.kernels.lanes import LANES, kernel, load, spread, store, total
+from dialkpg.kernels.lanes import LANES, kernel, load, prefetch, spread, store, total
 
 _STEPS_OF_ROOM = 16
 
@@ -26,6 +26,9 @@ def _attend_past(projected: Any, ancestors: Any, past: Any, out: Any) -> None:
             store(past, ancestors[row, -1], column, load(projected, row, width + column))
         for step in range(steps):
             for head in range(len(scores)):
+                following = ancestors[row, min(step + 2, steps - 1)]
+                for line in range(2 * head * LANES, 2 * (head + 1) * LANES, LANES // 2):
+                    prefetch(past, following, line)
                 key = load(past, ancestors[row, step], head * LANES)
                 scores[head, step] = total(key * load(projected, row, head * LANES)) * LANES**-0.5
         for head in range(len(scores)):

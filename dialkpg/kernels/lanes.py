@@ -110,12 +110,27 @@ def _power_of_two(builder: Any, whole: Any) -> Any:
     return builder.bitcast(builder.shl(exponent, _INTS(23)), _FLOATS)
 
 
+def _rotated(builder: Any, x: Any) -> Any:
+    """By the 64 x 64 Hadamard matrix, which also stretches by 8.
+
+    Some signs change first, or a level shared by all lanes would gather in one.
+    """
+    flips = _FLOATS([(-1.0) ** (lane & lane >> 3).bit_count() for lane in range(LANES)])
+    x = builder.fmul(x, flips)
+    for distance in (1, 2, 4, 8, 16, 32):
+        signs = _FLOATS([-1.0 if lane & distance else 1.0 for lane in range(LANES)])
+        partners = _pick(builder, x, x, (lane ^ distance for lane in range(LANES)))
+        x = builder.fadd(builder.fmul(x, signs, "", ["contract"]), partners, "", ["contract"])
+    return x
+
+
 _arithmetic("fadd", operator.add, operator.iadd)
 _arithmetic("fsub", operator.sub)
 _arithmetic("fmul", operator.mul)
 _arithmetic("fdiv", operator.truediv)
 spread = _unary(Floats, lambda _, x: x)
 rounded, power_of_two = _unary(Floats, _rounded), _unary(Floats, _power_of_two)
+rotated = _unary(Floats, _rotated)
 larger = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 smaller = _binary(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 largest, smallest = _reduction("fmax"), _reduction("fmin")

@@ -1,6 +1,8 @@
 """Matrix products in int8, with the scaling, the bias and GELU done while the sums are at hand.
 
-Weights have a scale for each output. Inputs have a scale and an offset for each row.
+Weights have a scale for each output. Inputs have a scale and an offset for each row. Both are first
+rotated, 64 columns at a time, which leaves their product as it is. That spreads out BART's few huge
+columns, which would otherwise leave the rest only a few of a byte's steps.
 """
 
 from __future__ import annotations
@@ -22,6 +24,7 @@ from dialkpg.kernels.lanes import (
     load,
     no_sums,
     prefetch,
+    rotated,
     rounded,
     smaller,
     smallest,
@@ -37,10 +40,12 @@ _SCALE, _SUM, _BIAS = range(3)
 
 
 @inlined
-def _bounds(x: Any, row: int) -> Any:
-    low = high = load(x, row, 0)
-    for column in range(LANES, x.shape[1], LANES):
-        values = load(x, row, column)
+def _rotate(x: Any, row: int, out: Any) -> Any:
+    """Into `out`'s one row, whose least and greatest values it returns."""
+    low, high = spread(np.inf), spread(-np.inf)
+    for column in range(0, x.shape[1], LANES):
+        values = rotated(load(x, row, column))
+        store(out, 0, column, values)
         low, high = smaller(low, values), larger(high, values)
     return smallest(low), largest(high)
 
@@ -48,16 +53,16 @@ def _bounds(x: Any, row: int) -> Any:
 @kernel
 def _pack(weight: Any, panels: Any, terms: Any) -> None:
     """A panel holds 64 outputs: for each four inputs in turn, each output's four weights."""
-    small = np.empty((1, weight.shape[1]), np.int8)
+    wide, small = np.empty_like(weight[:1]), np.empty((1, weight.shape[1]), np.int8)
     quads = small.view(np.int32)
     for output in range(len(weight)):
-        low, high = _bounds(weight, output)
+        low, high = _rotate(weight, output, wide)
         scale, sums = max(high, -low, 1e-30) / 127, spread(0.0)
         for column in range(0, weight.shape[1], LANES):
-            values = rounded(load(weight, output, column) * (1 / scale))
+            values = rounded(load(wide, 0, column) * (1 / scale))
             store(small, 0, column, values)
             sums += values
-        terms[_SCALE, output], terms[_SUM, output] = scale, scale * total(sums)
+        terms[_SCALE, output], terms[_SUM, output] = scale / LANES, scale / LANES * total(sums)
         for quad in range(quads.shape[1]):
             panels[output // LANES, quad * LANES + output % LANES] = quads[0, quad]
 
@@ -67,14 +72,14 @@ def _multiply(x: Any, panels: Any, terms: Any, applies_gelu: bool, out: Any) -> 
     width = x.shape[1]
     room = min(_BYTES_AT_A_TIME // width // _TILE, -(-len(x) // _TILE)) * _TILE
     small, scaling = np.zeros((room, width), np.uint8), np.empty((room, 2), np.float32)
-    quads = small.view(np.int32)
+    wide, quads = np.empty_like(x[:1]), small.view(np.int32)
     for first in range(0, len(x), room):
         rows = min(room, len(x) - first)
         for row in range(rows):
-            low, high = _bounds(x, first + row)
+            low, high = _rotate(x, first + row, wide)
             step = max(high - low, 1e-30) / 255
             for column in range(0, width, LANES):
-                store(small, row, column, (load(x, first + row, column) - low) * (1 / step))
+                store(small, row, column, (load(wide, 0, column) - low) * (1 / step))
             scaling[row, 0], scaling[row, 1] = step, low
         for panel in range(len(panels)):
             column = panel * LANES

@@ -14,6 +14,9 @@ from dialkpg.networks.dropout import dropout, dropout_mask
 from dialkpg.networks.linear import Linear
 from dialkpg.networks.packing import Packing
 from dialkpg.networks.precision import is_int8, lowered
+from dialkpg.runs import batches
+
+_CACHED_TOKENS = 520  # that an int8 encoder takes at a time: their states stay in the cache
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,10 @@ class Sublayer(nn.Module):
         update = self.back(operation(self.into(x)))
         if self.training and self.rate:
             return self.norm(torch.addcmul(x, update, dropout_mask(update, self.rate)))
+        if is_int8():
+            from dialkpg.kernels.norms import add_and_norm
+
+            return add_and_norm(update, x, self.norm)
         return self.norm(update.add_(x))
 
 
@@ -138,6 +145,14 @@ class Encoder(Stack):
     ) -> Tensor:
         """Encode each window of `[N, D]` on its own. Without `positions`, each starts at 0."""
         x = self.place(embedded, windows.positions if positions is None else positions)
+        if not is_int8():
+            return self._through_layers(x, windows)
+        lengths = windows.lengths.tolist()
+        runs = [windows.lengths[r] for r in batches(range(len(lengths)), lengths, _CACHED_TOKENS)]
+        parts = x.split([int(run.sum()) for run in runs])
+        return torch.cat(list(map(self._through_layers, parts, map(Packing, runs))))
+
+    def _through_layers(self, x: Tensor, windows: Packing) -> Tensor:
         attend = self.attend_within(windows, causal=False)
         for layer in self.layers:
             x = layer(x, attend)
