@@ -6,9 +6,11 @@
 # Systems: origin-all origin-reply oracle textrank bertsum t5 fid pegasus led bart, and of MSAM:
 #   separate (no salience), printed (the paper's labels and feed), restarting (ours, with the
 #   paper's positions) and msam (the defaults). All run by default.
+# The paper's ablations run when named: {joint,separate}-{token,utterance,session,linear,moe}.
 # Variables: SEEDS ("1"); SPLIT (test); T5, PEGASUS, LED and BERT (models by hub name or folder);
 # TRAIN, GENERATE and COMPARE (more flags for fairseq-train, fairseq-generate and dialkpg compare).
 set -euo pipefail
+shopt -s extglob
 source "$(dirname "$0")/common.sh"
 need 3 "$@"
 corpus=${1%/} runs=$2 updates=$3
@@ -29,7 +31,11 @@ choose() {
   bart) task=dialkpg flags=(--session-encoding joint --salience none) ;;
   separate) task=dialkpg flags=(--session-encoding separate --salience none) ;;
   restarting) task=dialkpg flags=(--session-encoding separate) ;;
-  printed) choose restarting && flags+=(--salience-feed gold) && data=$corpus-printed-bin ;;
+  printed) choose separate-moe ;;
+  @(joint|separate)-@(token|utterance|session|linear|moe))
+    task=dialkpg data=$corpus-printed-bin
+    flags=(--session-encoding "${1%-*}" --salience "${1#*-}" --salience-feed gold)
+    ;;
   msam) task=dialkpg flags=(--salience moe) ;;
   origin-all | origin-reply | oracle | textrank) task=none ;;
   *) echo "dialkpg: error: no system is called '$1'" >&2 && exit 2 ;;
@@ -46,7 +52,7 @@ for system; do
     outputs+=("$system=$runs/$system-$split.jsonl")
     continue
   fi
-  if [[ $system == printed && ! -d $data ]]; then
+  if [[ $data == *-printed-bin && ! -d $data ]]; then
     dialkpg-preprocess --task dialkpg --destdir "$data" --token-labels paper --thresholds paper \
       --train "$corpus/train.jsonl" --valid "$corpus/valid.jsonl" --test "$corpus/test.jsonl" >&2
   fi

@@ -158,6 +158,16 @@ def test_a_doubt_beside_a_fact_does_not_negate_it(encoder):
     assert checked_points(given_, proposals, Matcher(encoder)).points == (proposals[0].text,)
 
 
+@pytest.mark.parametrize(
+    ("written", "is_kept"),
+    [("Only two visitors are allowed at a bedtime.", False), ("A bed allows two visitors.", True)],
+)
+def test_a_sentence_with_a_word_that_nobody_said_gives_way_to_its_quote(encoder, written, is_kept):
+    said = "I think only two visitors are allowed at a bed at a time."
+    found = checked_points(topic(f"A: Hm\nB: {said}"), [Proposal(written, [0])], Matcher(encoder))
+    assert found.points == ((written if is_kept else said),)
+
+
 class Echo:
     """Stands in for a network: it repeats each part's last turn."""
 

@@ -42,7 +42,12 @@ def _supported(
         for claim in map(Claim.of, separate_points(proposal.text)):
             is_question = re.search(r"\b[a-z]\S*\?$", claim.text)  # a title may end with "?" too
             is_aside = is_question or (is_remark(claim.text) and not claim.names)
-            if not is_aside and (found := supporter(claim, proposal.sessions)):
+            if is_aside or not (found := supporter(claim, proposal.sessions)):
+                continue
+            # A note names its relation in its own words. In a sentence, a new word may be a slip.
+            if claim.text.endswith(".") and supporter.adds_words(claim, found):
+                yield from (Statement(sentence.claim, (sentence,)) for sentence in found)
+            else:
                 yield Statement(claim, tuple(found))
 
 

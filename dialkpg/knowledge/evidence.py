@@ -58,6 +58,10 @@ class Supporter:
             and len(own.content & claim.content) >= _SAID_IN_THE_SENTENCE * len(claim.content)
         )
 
+    def adds_words(self, claim: Claim, found: Sequence[Sentence]) -> bool:
+        """Whether it has a telling word that none of these sentences' sessions has."""
+        return bool(claim.content.difference(*(self._said(s.index).stems for s in found)))
+
     def __call__(self, claim: Claim, sessions: Sequence[int]) -> list[Sentence]:
         """The best sentence in each of these sessions that has one. A question states nothing."""
         found = []
