@@ -78,8 +78,10 @@ class Contest:
         outputs = [[token for token in output if token > UNK] for output in printed["outputs"]]
         return Result(printed["seconds"], done.peak_gb, outputs)
 
-    def ours(self, precision: str = "auto", python: object = sys.executable) -> Result:
-        return self._run(python, "benchmarks.dialkpg_decode", precision)
+    def ours(
+        self, precision: str = "auto", python: object = sys.executable, interface: str = "command"
+    ) -> Result:
+        return self._run(python, "benchmarks.dialkpg_decode", precision, interface)
 
     def peer(self, name: str) -> Result:
         return self._run(peers_python(), f"benchmarks.peers.{name}_decode")
@@ -114,6 +116,7 @@ def _rows(
 def whole_split(file: Path, other_route: Path | None) -> Iterator[list[str]]:
     contest = _of_dialogues(sessions := inputs.dialogues(file))
     results = {"dialkpg": contest.ours(), "CTranslate2": contest.peer("ctranslate2")}
+    results["dialkpg, as a library"] = contest.ours(interface="library")
     if other_route:
         results["dialkpg, other route"] = contest.ours(python=other_route / "bin" / "python")
     return _rows(file.parent.name, sessions, results)

@@ -1,4 +1,7 @@
-"""dialkpg in a decoding contest: `python -m benchmarks.dialkpg_decode JOB PRECISION`."""
+"""dialkpg in a decoding contest: `python -m benchmarks.dialkpg_decode JOB PRECISION INTERFACE`.
+
+The commands set a policy on memory for their process, and a Python program has its own.
+"""
 
 import sys
 
@@ -8,7 +11,8 @@ from dialkpg.inference import Generator
 from dialkpg.search import SearchOptions
 
 if __name__ == "__main__":
-    keep_freed_memory()
+    if sys.argv[3] == "command":
+        keep_freed_memory()
     job = read_job()
     generator = Generator.load(job["dialkpg"], sys.argv[2], None)
     compete(job, lambda sources: generator.best(sources, SearchOptions(**job["search"])))

@@ -136,6 +136,7 @@ def beam_search(
         )
         # Each beam can end in one way only, so `beam` of twice as many candidates go on.
         scores, words = _likeliest(logits, 2 * beam, rule_out)
+        del logits  # so that the next step's can take their memory
         running, flat = (scores + running[..., None]).flatten(1).topk(2 * beam)
         parents, words = flat // scores.size(-1), words.flatten(1).gather(1, flat)
         tokens, totals = _extend(tokens, parents, words), _extend(totals, parents, running)

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dialkpg.kernels.arrays import empty
 from dialkpg.kernels.curves import softmax
 from dialkpg.kernels.lanes import LANES, inlined, kernel, load, prefetch, spread, store
 
@@ -93,14 +94,14 @@ class Sequences:
         self._head_width, self._lengths = keys.size(1) // heads, lengths.numpy()
         sizes = (_room.py_func(self._lengths) + self._lengths) * (keys.size(1) // LANES)
         self._firsts = sizes.cumsum() - sizes
-        self._rows = torch.empty(sizes.sum(), LANES, dtype=torch.int16).numpy()
+        self._rows = empty(sizes.sum(), LANES, np.int16)
         _lay_out(keys.numpy(), values.numpy(), self._lengths, self._firsts, self._rows)
 
     def attend(self, query: Tensor, counts: np.ndarray, chosen: np.ndarray | slice) -> Tensor:
         """For packed queries `[M, D]`, of which each of the `chosen` sequences has its count."""
-        out, firsts, lengths = torch.empty(query.shape), self._firsts[chosen], self._lengths[chosen]
-        _attend(query.numpy(), counts, self._rows, firsts, lengths, self._head_width, out.numpy())
-        return out
+        out, firsts, lengths = empty(*query.shape), self._firsts[chosen], self._lengths[chosen]
+        _attend(query.numpy(), counts, self._rows, firsts, lengths, self._head_width, out)
+        return torch.from_numpy(out)
 
 
 def attend_within(projected: Tensor, lengths: Tensor, heads: int) -> Tensor:

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dialkpg.kernels.arrays import empty
 from dialkpg.kernels.attention import Sequences
 from dialkpg.kernels.curves import softmax
 from dialkpg.kernels.lanes import LANES, kernel, load, prefetch, spread, store, total
@@ -57,14 +58,14 @@ class IndexedHistory:
         if new[-1] >= len(self._past[0]):
             room = self._written + len(new) * max(_STEPS_OF_ROOM, steps // 2)
             for layer, old in enumerate(self._past):
-                self._past[layer] = torch.empty(room, old.shape[1], dtype=torch.int16).numpy()
+                self._past[layer] = empty(room, old.shape[1], np.int16)
                 self._past[layer][: self._written] = old[: self._written]
         self._written += len(new)
         self._counts = np.full(examples, beam)
 
     def attend_past(self, layer: int, projected: Tensor) -> Tensor:
         rows = projected.numpy().reshape(-1, projected.size(-1))
-        out = np.empty((len(rows), rows.shape[1] // 3), np.float32)
+        out = empty(len(rows), rows.shape[1] // 3)
         _attend_past(rows, self._ancestors.reshape(len(rows), -1), self._past[layer], out)
         return torch.from_numpy(out.reshape(*projected.shape[:2], -1))
 

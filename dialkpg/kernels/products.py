@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dialkpg.kernels.arrays import empty
 from dialkpg.kernels.curves import gelu
 from dialkpg.kernels.lanes import (
     LANES,
@@ -108,7 +109,8 @@ class Matrix:
     def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
         self._outputs, self._inputs = weight.shape
         count = -(-self._outputs // LANES)
-        self._panels = torch.zeros(count, self._inputs // 4 * LANES, dtype=torch.int32).numpy()
+        self._panels = empty(count, self._inputs // 4 * LANES, np.int32)
+        self._panels[-1] = 0
         self._terms = torch.zeros(3, count * LANES).numpy()
         _pack(weight.detach().float().contiguous().numpy(), self._panels, self._terms)
         if bias is not None:
@@ -116,6 +118,6 @@ class Matrix:
 
     def __call__(self, x: Tensor, applies_gelu: bool) -> Tensor:
         rows = x.float().contiguous().numpy().reshape(-1, self._inputs)
-        out = torch.empty(*x.shape[:-1], self._terms.shape[1])
-        _multiply(rows, self._panels, self._terms, applies_gelu, out.numpy().reshape(len(rows), -1))
-        return out if out.size(-1) == self._outputs else out[..., : self._outputs]
+        out = empty(len(rows), self._terms.shape[1])
+        _multiply(rows, self._panels, self._terms, applies_gelu, out)
+        return torch.from_numpy(out[:, : self._outputs].reshape(*x.shape[:-1], -1))
