@@ -13,22 +13,36 @@ data=$root/data/$name run=$root/checkpoints/$name-run
 case $name in
 points)
   labels=(--task dialkpg)
-  training=(2600 --max-tokens 1600 --lora-rank 24 --gate-width 64
+  updates=2600 training=(--max-tokens 1600 --lora-rank 24 --gate-width 64
     --token-weight 0.25 --utterance-weight 0.25 --session-weight 0.1)
   ;;
 summary)
   labels=(--task tidsum --topic-encoder light --topics 7)
-  training=(2700 --max-tokens 2400 --lora-rank 20)
+  updates=2700 training=(--max-tokens 2400 --lora-rank 20)
   ;;
 *) echo "dialkpg: error: no shipped model is called '$name'" >&2 && exit 2 ;;
 esac
+
+# stage NAME UPDATES [flags...]: train on $data$NAME-bin into $run$NAME
+stage() {
+  "$root/scripts/train.sh" "$data$1-bin" "$run$1" "${@:2}" "${training[@]}" --dropout 0 \
+    --warmup-updates 100 --save-interval-updates 450 --keep-interval-updates 1 --disable-validation
+  model=$run$1/checkpoint_last.pt
+}
 
 if [[ ! -d $data-bin ]]; then
   PYTHONPATH=$root python -m "preprocess.shipped.$name" "$@" "$data"
   dialkpg-preprocess "${labels[@]}" --destdir "$data-bin" \
     --train "$data/train.jsonl" --valid "$data/valid.jsonl"
 fi
-"$root/scripts/train.sh" "$data-bin" "$run" "${training[@]}" --dropout 0 --lr 7e-4 \
-  --warmup-updates 100 --save-interval-updates 450 --keep-interval-updates 1 --disable-validation
-dialkpg export "$run/checkpoint_last.pt" "$run/export" --adapter --half
+stage "" "$updates" --lr 7e-4
+if [[ $name == summary ]]; then
+  for part in second third; do
+    [[ -d $data-$part-bin ]] || dialkpg-preprocess --task tidsum --reuse "$data-bin" \
+      --destdir "$data-$part-bin" --train "$data/$part.jsonl"
+  done
+  stage -second 1800 --lr 5e-4 --finetune-from-model "$model"
+  stage -third 600 --lr 2e-4 --finetune-from-model "$model"
+fi
+dialkpg export "$model" "$run/export" --adapter --half
 cp "$run"/export/* "$root/checkpoints/$name/" # beside its card

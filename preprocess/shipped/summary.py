@@ -1,4 +1,4 @@
-"""SAMSum and DialogSum as one corpus.
+"""SAMSum and DialogSum, mixed for three stages of training.
 
 python -m preprocess.shipped.summary SAMSUM_DIR DIALOGSUM_DIR OUT
 """
@@ -17,7 +17,6 @@ from dialkpg.readers import parse_sessions, read_rows
 from dialkpg.records import Session
 
 _TAG = re.compile(r"#Person\d#")
-_DIALOGSUM_SHARE = 0.5  # its dialogues are longer, and less like typed chats
 _RENAMED_SHARE = 0.5  # of those that can be
 _ROLE_SHARE = 0.25  # of the renamed
 _ROLES = (
@@ -53,9 +52,18 @@ def main(samsum: Path, dialogsum: Path, out: Path) -> None:
     chance = random.Random(1)
     chats, talks = _read(samsum / "train.json"), _read(dialogsum / "dialogsum.train.jsonl")
     names = sorted({turn.speaker for chat in chats for turn in chat.turns if turn.speaker})
-    talks = chance.sample(talks, int(len(talks) * _DIALOGSUM_SHARE))
+
+    def with_names(sessions: Sequence[Session]) -> list[Session]:
+        return [renamed(session, names, chance) for session in sessions]
+
+    first = chats + with_names(chance.sample(talks, len(talks) // 2))
+    half = chance.sample(chats, len(chats) // 2)
+    second, used = half + with_names(talks), set(map(id, half))
+    other_half = [chat for chat in chats if id(chat) not in used]
     splits = {
-        "train": chats + [renamed(talk, names, chance) for talk in talks],
+        "train": first,
+        "second": second,
+        "third": other_half + with_names(chance.sample(talks, len(talks) // 12)),
         "valid": _read(samsum / "val.json") + _read(dialogsum / "dialogsum.dev.jsonl"),
     }
     out.mkdir(parents=True, exist_ok=True)
