@@ -50,7 +50,8 @@ def run(*command: object, environment: Mapping[str, str] | None = None) -> Run:
         lines = [(time.perf_counter() - start, line) for line in process.stdout or ()]
     if process.returncode:
         raise SystemExit("".join(line for _, line in lines[-30:]) + f"failed: {command[:2]}")
-    return Run(lines, time.perf_counter() - start, int(lines[-1][1]) * _BYTES_PER_RSS_UNIT / 1e9)
+    peak = int(lines.pop()[1]) * _BYTES_PER_RSS_UNIT / 1e9
+    return Run(lines, time.perf_counter() - start, peak)
 
 
 @cache

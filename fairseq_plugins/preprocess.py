@@ -29,7 +29,7 @@ _TOKENIZER_OPTIONS = {"pretrained": "facebook/bart-base", "sentencepiece_size": 
 _LABEL_OPTIONS: dict[str, dict[str, Any]] = {
     "dialkpg": {"token_labels": "overlap", "thresholds": "quantile"},
     "tidsum": {
-        "topic_encoder": "bert",
+        "topic_encoder": "light",
         "topics": 5,
         "topic_dim": 384,
         "topic_pooling": "attention",
@@ -81,7 +81,7 @@ def _parser() -> argparse.ArgumentParser:
     topics.add_argument(
         "--topic-encoder",
         metavar="NAME",
-        help="bert (default), light, none, or any BERT by hub name or folder",
+        help="light (default), bert, none, or any BERT by hub name or folder",
     )
     topics.add_argument("--topics", type=positive, metavar="K", help="default: 5")
     topics.add_argument(

@@ -11,7 +11,7 @@ from torch.overrides import TorchFunctionMode
 
 
 class Unfilled(TorchFunctionMode):
-    """No random numbers are drawn, so the weights' memory is never touched.
+    """No random numbers are drawn, and the weights take no memory. Load them with `assign=True`.
 
     The meta device would do the same, but its first use imports torch's compiler: over a second.
     """
@@ -21,4 +21,6 @@ class Unfilled(TorchFunctionMode):
     ) -> Any:
         if func in (init.normal_, init.uniform_, init.kaiming_uniform_):
             return kwargs["tensor"]
-        return (torch.empty if func is torch.randn else func)(*args, **kwargs or {})
+        if func in (torch.empty, torch.randn):
+            return torch.empty((), **kwargs or {}).expand(*args)
+        return func(*args, **kwargs or {})
