@@ -17,9 +17,8 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 @cache
 def _announce(model: str) -> None:
     note(f"downloading {model} from Hugging Face, once; none of your text is sent")
-    logging.getLogger("huggingface_hub").setLevel(
-        logging.ERROR
-    )  # it would list each failed attempt
+    # The hub would list each failed attempt.
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
 
 
 def model_file(model: str, *names: str) -> Path:
