@@ -1,3 +1,4 @@
+PYTHON ?= python$(shell cat .python-version)
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 
@@ -5,8 +6,10 @@ export PATH := $(BIN):$(PATH)
 
 setup: .venv/.ready
 
-.venv/.ready: environment.yml setup.cfg scripts/setup.sh
-	scripts/setup.sh
+.venv/.ready: setup.cfg .python-version
+	"$(PYTHON)" -m venv .venv
+	"$(BIN)/python" -m pip install --quiet --editable ".[dev]"
+	"$(BIN)/dialkpg" install-fairseq
 	touch $@
 
 demo: setup

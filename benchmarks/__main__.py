@@ -1,10 +1,9 @@
 """`python -m benchmarks CORPORA [JOB...]` prints a Markdown table for each job."""
 
-from __future__ import annotations
-
 import argparse
 import sys
 from collections.abc import Callable, Iterator
+from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks import commands, decoding, text, topics, training
@@ -13,9 +12,9 @@ from dialkpg.tables import markdown
 
 SAMSUM, DIALOGSUM = "samsum/test.json", "dialogsum/dialogsum.test.jsonl"
 JOBS: dict[str, Callable[[argparse.Namespace], Iterator[list[str]]]] = {
-    "decode": lambda a: decoding.whole_split(a.corpora / SAMSUM, a.other_route),
+    "decode": lambda a: decoding.whole_split(a.corpora / SAMSUM),
     "decode-exact": lambda a: decoding.against_exact(a.corpora / SAMSUM),
-    "decode-dialogsum": lambda a: decoding.whole_split(a.corpora / DIALOGSUM, None),
+    "decode-dialogsum": lambda a: decoding.whole_split(a.corpora / DIALOGSUM),
     "decode-slow-peers": lambda a: decoding.slow_peers(a.corpora / SAMSUM),
     "decode-singly": lambda a: decoding.one_at_a_time(a.corpora / SAMSUM),
     "decode-lists": lambda a: decoding.long_lists(a.corpora),
@@ -23,7 +22,7 @@ JOBS: dict[str, Callable[[argparse.Namespace], Iterator[list[str]]]] = {
     "generate": lambda a: commands.through_fairseq(a.corpora),
     "start": lambda a: commands.one_dialogue(a.corpora),
     "many": lambda a: commands.many_dialogues(a.corpora),
-    "samsum": lambda a: training.against_peers(a.corpora, "samsum", a.batches, a.other_route),
+    "samsum": lambda a: training.against_peers(a.corpora, "samsum", a.batches),
     "dropout": lambda a: training.with_barts_dropout(a.corpora, a.batches),
     "dialogsum": lambda a: training.against_best_peer(a.corpora, "dialogsum", a.batches),
     "methods": lambda a: training.against_plain_bart(a.corpora, a.batches),
@@ -43,12 +42,11 @@ def main() -> None:
     parser.add_argument(
         "--copies", type=int, default=21, help="of the corpus to group (default: 21)"
     )
-    parser.add_argument(
-        "--other-route", type=Path, metavar="ENV", help="time dialkpg in this environment too"
-    )
     args = parser.parse_args()
     if unknown := set(args.jobs) - set(JOBS):
         parser.error(f"no job is called '{unknown.pop()}'")
+    if not find_spec("ctranslate2"):
+        parser.error('the peers are not installed: pip install ".[benchmarks]"')
     WORK.mkdir(parents=True, exist_ok=True)
     for job in args.jobs or JOBS:
         rows = []

@@ -1,15 +1,14 @@
 """The shipped models through the commands that users call. Times are of the whole process."""
 
-from __future__ import annotations
-
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
 
 from benchmarks import inputs
 from benchmarks.decoding import plain_bart
-from benchmarks.processes import PEERS, ROOT, WORK, peers_python, run
+from benchmarks.processes import PEERS, ROOT, WORK, run
 
 _STARTS = 5
 
@@ -56,7 +55,7 @@ def one_dialogue(corpora: Path) -> Iterator[list[str]]:
     script = PEERS / "transformers_summarize.py", plain_bart("summary")["transformers"]
     commands = {
         "dialkpg summarize": ("dialkpg", "summarize", file),
-        "A Transformers script": (peers_python(), *script, file),
+        "A Transformers script": (sys.executable, *script, file),
         "dialkpg --help": ("dialkpg", "--help"),
     }
     yield ["One dialogue", f"Median of {_STARTS}"]

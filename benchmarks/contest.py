@@ -1,6 +1,4 @@
-"""What each decoder's script shares. It needs no library, so it runs in the peers' Python too."""
-
-from __future__ import annotations
+"""What each decoder's script shares. It imports no library, so it adds to no peak memory."""
 
 import json
 import sys

@@ -1,7 +1,5 @@
 """The shipped models' backbones as plain BART through each decoder: speed, memory and output."""
 
-from __future__ import annotations
-
 import json
 import sys
 from collections.abc import Iterator, Sequence
@@ -11,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 
 from benchmarks import inputs
-from benchmarks.processes import ROOT, WORK, peers_python, run
+from benchmarks.processes import ROOT, WORK, run
 from dialkpg.checkpoints import network_with
 from dialkpg.export.folder import load_model, read_description, write_export
 from dialkpg.metrics.scores import example_rouge
@@ -41,7 +39,7 @@ def plain_bart(name: str) -> dict[str, str]:
     write_export(replace(description, config=config, topic_model=None), kept, folders["dialkpg"])
     run("dialkpg", "export", name, folders["transformers"], "--format", "transformers")
     run(
-        peers_python().with_name("ct2-transformers-converter"),
+        "ct2-transformers-converter",
         *("--model", folders["transformers"], "--output_dir", folders["ctranslate2"]),
         *("--quantization", "int8", "--force"),
     )
@@ -70,21 +68,19 @@ class Contest:
     search: SearchOptions
     one_at_a_time: bool = False
 
-    def _run(self, python: object, module: str, *args: str) -> Result:
+    def _run(self, module: str, *args: str) -> Result:
         (job := WORK / "contest.json").write_text(json.dumps(asdict(self) | plain_bart(self.model)))
-        done = run(python, "-m", module, job, *args, environment={"PYTHONPATH": str(ROOT)})
+        done = run(sys.executable, "-m", module, job, *args, environment={"PYTHONPATH": str(ROOT)})
         [(_, line)] = done.matching('{"seconds"')
         printed = json.loads(line)
         outputs = [[token for token in output if token > UNK] for output in printed["outputs"]]
         return Result(printed["seconds"], done.peak_gb, outputs)
 
-    def ours(
-        self, precision: str = "auto", python: object = sys.executable, interface: str = "command"
-    ) -> Result:
-        return self._run(python, "benchmarks.dialkpg_decode", precision, interface)
+    def ours(self, precision: str = "auto", interface: str = "command") -> Result:
+        return self._run("benchmarks.dialkpg_decode", precision, interface)
 
     def peer(self, name: str) -> Result:
-        return self._run(peers_python(), f"benchmarks.peers.{name}_decode")
+        return self._run(f"benchmarks.peers.{name}_decode")
 
 
 def _of_dialogues(sessions: Sequence[Session], one_at_a_time: bool = False) -> Contest:
@@ -113,12 +109,10 @@ def _rows(
         yield [label, *figures, f"{result.length:.1f}", *_rouge(sessions, result)]
 
 
-def whole_split(file: Path, other_route: Path | None) -> Iterator[list[str]]:
+def whole_split(file: Path) -> Iterator[list[str]]:
     contest = _of_dialogues(sessions := inputs.dialogues(file))
     results = {"dialkpg": contest.ours(), "CTranslate2": contest.peer("ctranslate2")}
     results["dialkpg, as a library"] = contest.ours(interface="library")
-    if other_route:
-        results["dialkpg, other route"] = contest.ours(python=other_route / "bin" / "python")
     return _rows(file.parent.name, sessions, results)
 
 

@@ -1,19 +1,14 @@
 """Samples of the public corpora, as record files and binarized folders."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
 
 from benchmarks.processes import WORK, run
 from dialkpg.files import write_json_lines
 from dialkpg.readers import parse_sessions, parse_topics, read_rows
 from dialkpg.records import Session, Topic
-
-Record = TypeVar("Record", Session, Topic)
 
 DIALOGUE_FILES = {
     "samsum": ("samsum/train.json", "samsum/val.json"),
@@ -46,7 +41,9 @@ def topics_of(size: int, corpora: Path) -> list[Topic]:
     return [topic for topic in topics(corpora) if len(topic.sessions) == size]
 
 
-def spread(records: Sequence[Record], batches: int, batch_size: int) -> list[Record]:
+def spread[Record: (Session, Topic)](
+    records: Sequence[Record], batches: int, batch_size: int
+) -> list[Record]:
     """Batches as sorting the whole corpus by length gives them, from evenly spaced quantiles."""
     ordered = sorted(records, key=lambda record: sum(len(turn.text) for turn in record.turns))
     starts = (int((n + 0.5) / batches * (len(ordered) - batch_size)) for n in range(batches))

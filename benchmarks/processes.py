@@ -1,15 +1,11 @@
 """Running a contender in a process of its own, with a clock on each line that it prints."""
 
-from __future__ import annotations
-
 import os
-import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -52,15 +48,3 @@ def run(*command: object, environment: Mapping[str, str] | None = None) -> Run:
         raise SystemExit("".join(line for _, line in lines[-30:]) + f"failed: {command[:2]}")
     peak = int(lines.pop()[1]) * _BYTES_PER_RSS_UNIT / 1e9
     return Run(lines, time.perf_counter() - start, peak)
-
-
-@cache
-def peers_python() -> Path:
-    """The peers' own environment, installed from PyPI on first use."""
-    python = WORK / "peers" / "bin" / "python"
-    if not python.exists():
-        if not (base := shutil.which("python3.11") or shutil.which("python3.12")):
-            raise SystemExit("the peers need python3.11 or python3.12 on PATH")
-        run(base, "-m", "venv", WORK / "peers")
-    run(python, "-m", "pip", "install", "--requirement", PEERS / "requirements.txt")
-    return python

@@ -1,14 +1,13 @@
 """ROUGE and salience labels against the `rouge-score` package, and cost at ten times the size."""
 
-from __future__ import annotations
-
 import json
+import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from benchmarks import inputs
-from benchmarks.processes import PEERS, WORK, Run, peers_python, run
+from benchmarks.processes import PEERS, WORK, Run, run
 from dialkpg.baselines.extractive import origin_all
 from dialkpg.hub import BART_BASE
 from dialkpg.metrics import stemmers
@@ -25,7 +24,7 @@ def _row(
 ) -> list[str]:
     job = {"pairs": pairs, "stem": stem, "names": ROUGE_NAMES if stem else ["rougeL"]}
     (WORK / "pairs.json").write_text(json.dumps(job))
-    timed = run(peers_python(), PEERS / "rouge_score_timing.py", WORK / "pairs.json")
+    timed = run(sys.executable, PEERS / "rouge_score_timing.py", WORK / "pairs.json")
     theirs = float(timed.lines[-1][1])
     stemmers.rouge_score.cache_clear()
     stemmers.rouge_score()  # NLTK's import is no part of either time
@@ -51,7 +50,7 @@ def _labelling(name: str, topics: Sequence[Topic]) -> list[str]:
         for said in ([turn.text for turn in session.turns] for session in topic.sessions)
         for text in (*said, " ".join(said))
     ]
-    return _row(name, lambda: list(map(labeller, topics, sources)), pairs, stem=False)
+    return _row(name, lambda: list(map(labeller, topics, sources, strict=True)), pairs, stem=False)
 
 
 def against_rouge_score(corpora: Path) -> Iterator[list[str]]:

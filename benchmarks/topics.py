@@ -1,7 +1,5 @@
 """OpenDialKG with its topics hidden: how well they are recovered, and at what cost."""
 
-from __future__ import annotations
-
 import json
 import random
 from collections import Counter

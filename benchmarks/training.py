@@ -1,10 +1,9 @@
 """Two epochs of a sample through each trainer: real tokens a second, memory and validation loss."""
 
-from __future__ import annotations
-
 import json
 import re
 import shutil
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import astuple, dataclass
 from functools import cached_property
@@ -14,7 +13,7 @@ import torch
 from fairseq.data.iterators import EpochBatchIterator
 
 from benchmarks import inputs
-from benchmarks.processes import PEERS, ROOT, WORK, Run, peers_python, run
+from benchmarks.processes import PEERS, ROOT, WORK, Run, run
 from dialkpg.hub import BART_BASE
 from dialkpg.networks.bart import SHAPES, Bart, BartConfig
 from dialkpg.networks.layers import Dropout
@@ -87,11 +86,11 @@ class Job:
             *([] if "valid" in self.folder.manifest.splits else ["--disable-validation"]),
         ]
 
-    def ours(self, *flags: object, commands: Path | str = "") -> Result:
+    def ours(self, *flags: object) -> Result:
         task = self.folder.manifest.task
         method = task.replace("dialkpg", "msam")
         trained = run(
-            *(Path(commands, "fairseq-train"), self.folder.path, *self._flags(), *flags),
+            *("fairseq-train", self.folder.path, *self._flags(), *flags),
             *("--user-dir", ROOT / "fairseq_plugins", "--task", task),
             *("--arch", f"{method}_base", "--criterion", method),
         )
@@ -116,13 +115,13 @@ class Job:
 
     def transformers(self, attention: str, environment: dict[str, str] | None = None) -> Result:
         script = PEERS / "transformers_train.py"
-        trained = run(peers_python(), script, self.exported, attention, environment=environment)
+        trained = run(sys.executable, script, self.exported, attention, environment=environment)
         return Result.of(trained, self.tokens)
 
     def fairseq(self) -> Result:
         """In fp32, the only precision that fairseq has on a CPU."""
         trained = run(
-            *(peers_python(), PEERS / "fairseq_train.py", self.exported, self.exported),
+            *(sys.executable, PEERS / "fairseq_train.py", self.exported, self.exported),
             *("--task", "translation", "--arch", "bart_base", "-s", "source", "-t", "target"),
             *(*self._flags(), "--disable-validation", "--num-workers", 0),
         )
@@ -155,17 +154,13 @@ def _transformers(job: Job) -> dict[str, Callable[[], Result]]:
     }
 
 
-def against_peers(
-    corpora: Path, corpus: str, batches: int, other_route: Path | None
-) -> Iterator[list[str]]:
+def against_peers(corpora: Path, corpus: str, batches: int) -> Iterator[list[str]]:
     job = _dialogue_job(corpora, corpus, batches)
     others = _transformers(job) | {
         "Transformers, eager attention alone": lambda: job.transformers("eager"),
         "fairseq's bart_base": job.fairseq,
         "dialkpg, --lora-rank 16": lambda: job.ours(*PLAIN_BART, "--lora-rank", 16, "--lr", 5e-4),
     }
-    if other_route:
-        others["dialkpg, other route"] = lambda: job.ours(*PLAIN_BART, commands=other_route / "bin")
     return _table(corpus, job, others)
 
 

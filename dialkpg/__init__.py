@@ -1,18 +1,15 @@
 """Turn conversations into knowledge points (MSAM) and summaries (TIDSum)."""
 
-from __future__ import annotations
-
 from functools import cache
-from typing import TYPE_CHECKING
+lazy from pathlib import Path
 
 from dialkpg.errors import InputError
 from dialkpg.hub import MINILM
 from dialkpg.shipped import BY_COMMAND
-
-if TYPE_CHECKING:
-    from pathlib import Path
-
-    from dialkpg.model import Model
+lazy from dialkpg.inference import Generator
+lazy from dialkpg.model import Model
+lazy from dialkpg.networks.precision import PRECISIONS
+lazy from dialkpg.sentence_encoder import SentenceEncoder
 
 __version__ = "0.1.0"
 __all__ = ["EXTRACTIVE", "InputError", "__version__", "load"]
@@ -32,12 +29,6 @@ def load(
     `precision` is `auto`, `fp32` or `bf16`. Without a `device`, CUDA is used where there is one.
     `encoder` is the sentence encoder that groups sessions and merges duplicates.
     """
-    # Here, so that importing dialkpg does not import torch
-    from dialkpg.inference import Generator
-    from dialkpg.model import Model
-    from dialkpg.networks.precision import PRECISIONS
-    from dialkpg.sentence_encoder import SentenceEncoder
-
     if precision not in PRECISIONS:
         raise InputError(f"precision '{precision}' is not one of {', '.join(PRECISIONS)}")
     loaded = cache(lambda name: Generator.load(name, precision, device))

@@ -1,13 +1,12 @@
 """Policies on memory for a whole process: commands set them, and importing the library does not."""
 
-from __future__ import annotations
-
 import ctypes
 import gc
 import mmap
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
+lazy import resource
 
 _M_TRIM_THRESHOLD, _M_MMAP_MAX, _M_ARENA_MAX = -1, -4, -8  # from malloc.h
 _NEVER = -1
@@ -33,8 +32,6 @@ def keep_freed_memory() -> None:
     libc.mallopt(_M_MMAP_MAX, 0)
     libc.mallopt(_M_TRIM_THRESHOLD, _NEVER)
     libc.mallopt(_M_ARENA_MAX, 1)  # a thread's own arena would follow neither setting
-    import resource  # which Windows lacks
-
     if resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY:
         return
     # Grow the heap once and mark it for huge pages, which fault 512 times less often.

@@ -1,12 +1,9 @@
 """Search for many sources: in batches of like lengths, and on a CPU one batch to a core."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain
-from typing import TypeVar
 
 import torch
 
@@ -16,8 +13,6 @@ from dialkpg.runs import batches
 _BATCH_TOKENS = 6000
 _BATCH_EXAMPLES = 64
 _MOST_WORKERS = 8  # more would wait for the interpreter
-
-Result = TypeVar("Result")
 
 
 @contextmanager
@@ -30,7 +25,7 @@ def _threads(count: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def in_batches(
+def in_batches[Result](
     run: Callable[[list[int]], Sequence[Result]], sizes: Sequence[int], device: torch.device
 ) -> dict[int, Result]:
     """What `run` gives for each index of `sizes`, but for those of size 0.

@@ -1,7 +1,5 @@
 """What a checkpoint holds beside its weights, so that it runs without its data folder."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path

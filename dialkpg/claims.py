@@ -1,7 +1,5 @@
 """What a statement claims, read off its words: its names, numbers, negation and subject matter."""
 
-from __future__ import annotations
-
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass

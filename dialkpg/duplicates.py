@@ -1,19 +1,14 @@
 """Whether two statements are one fact: by word overlap and embeddings, unless a detail differs."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING
+
+lazy from torch import Tensor
 
 from dialkpg.claims import Claim, numbers, plain, telling_stems
 from dialkpg.metrics.words import stems, words
-
-if TYPE_CHECKING:
-    from torch import Tensor
-
-    from dialkpg.sentence_encoder import SentenceEncoder
+lazy from dialkpg.sentence_encoder import SentenceEncoder
 
 _CANDIDATES = 50  # that a claim is compared with
 _OVERLAP = 0.6  # Dice's, of telling words

@@ -1,7 +1,5 @@
 """Writing files so that a failure leaves nothing half-written and nothing lost."""
 
-from __future__ import annotations
-
 import json
 import re
 import shutil

@@ -1,13 +1,16 @@
 """Files of a pretrained model, from a local folder or the Hugging Face hub."""
 
-from __future__ import annotations
-
 import logging
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from dialkpg.errors import InputError, note
+lazy from huggingface_hub import hf_hub_download, try_to_load_from_cache
+lazy from huggingface_hub.errors import EntryNotFoundError
+
+from dialkpg.errors import InputError
+
+logger = logging.getLogger(__name__)
 
 BART_BASE = "facebook/bart-base"
 BERT_BASE = "google-bert/bert-base-uncased"
@@ -16,7 +19,7 @@ MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 
 @cache
 def _announce(model: str) -> None:
-    note(f"downloading {model} from Hugging Face, once; none of your text is sent")
+    logger.warning("downloading %s from Hugging Face, once; none of your text is sent", model)
     # The hub would list each failed attempt.
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
 
@@ -28,9 +31,6 @@ def model_file(model: str, *names: str) -> Path:
             if path.is_file():
                 return path
         raise InputError(f"{model}: the folder has no {names[0]}")
-
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from huggingface_hub.errors import EntryNotFoundError
 
     try:
         for name in names:

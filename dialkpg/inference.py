@@ -1,11 +1,8 @@
 """A trained network's own output for topics and dialogues."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 from torch import Tensor
@@ -28,7 +25,6 @@ from dialkpg.vocabulary import PAD
 _COMMANDS = {"dialkpg": "points", "tidsum": "summarize"}
 
 Span = tuple[int, int, float]  # a range of a turn's characters, and its weight
-Result = TypeVar("Result")
 
 
 class Generator:
@@ -62,7 +58,7 @@ class Generator:
         sources = [dialogue_source(session, self._tokenizer) for session in sessions]
         return list(map(self._tokenizer.decode, self.best(sources, search)))
 
-    def _each(
+    def _each[Result](
         self, run: Callable[[Tensor], Sequence[Result]], sources: Sequence[list[int]]
     ) -> dict[int, Result]:
         """What `run` gives for each source, in padded batches. An empty source has no entry."""

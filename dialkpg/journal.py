@@ -1,20 +1,17 @@
 """A long run's finished results, kept on disk so that a second run need not redo them."""
 
-from __future__ import annotations
-
 import hashlib
 import json
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from dialkpg.errors import note
 from dialkpg.records import Evidence, Points, Session, Summary, Topic
 
-Record = TypeVar("Record", Topic, Session)
-Result = TypeVar("Result", Points, Summary)
+logger = logging.getLogger(__name__)
 
 
 def _result(fields: dict[str, Any]) -> Any:
@@ -40,7 +37,7 @@ class Journal:
     def _key(self, record: Topic | Session) -> str:
         return hashlib.sha256(json.dumps([self._settings, record.to_json()]).encode()).hexdigest()
 
-    def results(
+    def results[Record: (Topic, Session), Result: (Points, Summary)](
         self, records: Sequence[Record], compute: Callable[[Sequence[Record]], Iterator[Result]]
     ) -> Iterator[Result]:
         """One for each record, in order. `compute` gets only the records that have none yet."""
@@ -54,7 +51,7 @@ class Journal:
                 record for record, key in zip(records, keys, strict=True) if key not in finished
             ]
             if len(left) < len(records):
-                note(f"going on after {len(records) - len(left)} finished records")
+                logger.info("going on after %d finished records", len(records) - len(left))
             computed = compute(left)
             for key in keys:
                 if key in finished:

@@ -1,13 +1,13 @@
 """Telling users when their text is not in the models' language."""
 
-from __future__ import annotations
-
+import logging
 from collections.abc import Iterable
 
-from dialkpg.errors import note
 from dialkpg.metrics.words import words
 from dialkpg.records import Turn
 from dialkpg.stop_words import STOP_WORDS
+
+logger = logging.getLogger(__name__)
 
 _ENOUGH_WORDS = 15
 _STOP_WORD_SHARE = 0.2  # English chat has about 0.5
@@ -20,4 +20,4 @@ def note_if_not_english(turns: Iterable[Turn]) -> None:
         total += len(said)
         english += sum(word in STOP_WORDS and (len(word) > 1 or word in "ai") for word in said)
     if total >= _ENOUGH_WORDS and english < _STOP_WORD_SHARE * total:
-        note("this text is mostly not English; the models and rules are for English")
+        logger.warning("this text is mostly not English; the models and rules are for English")

@@ -1,7 +1,5 @@
 """From conversations to knowledge points or summaries, with a trained network or without one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import Any
@@ -20,6 +18,7 @@ from dialkpg.records import Points, Session, Summary, Topic
 from dialkpg.runs import batches
 from dialkpg.search import POINTS_SEARCH, SUMMARY_SEARCH, SearchOptions
 from dialkpg.sentence_encoder import SentenceEncoder
+lazy from dialkpg.grouping.topics import gather_topics
 
 # A record, its JSON form, a chat API's list of messages, or "Name: text" lines
 Conversation = Topic | Session | Mapping[str, Any] | Sequence[Mapping[str, Any]] | str
@@ -77,8 +76,6 @@ class Model:
         Sessions are gathered by `topic`, and grouped at `threshold` where they have none. `raw`
         gives the network's own lists: not grouped, cut in parts, checked or completed.
         """
-        from dialkpg.grouping.topics import gather_topics  # scikit-learn takes a second to import
-
         rows, names = _rows(conversations), list(responders)
         if raw:
             return list(self.raw_points(parse_topics(rows, names), search))

@@ -1,7 +1,5 @@
 """A list of points on one line, as fairseq's logs and plain line files hold it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 
 MARKER = "<point>"

@@ -1,7 +1,5 @@
 """Conversations and references, as every part of the library sees them."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any, Literal
 

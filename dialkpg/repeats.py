@@ -1,7 +1,5 @@
 """Rules against repetition, for every search: ours, fairseq's and Transformers'."""
 
-from __future__ import annotations
-
 from functools import cache
 
 import torch

@@ -1,7 +1,5 @@
 """Cutting a sequence of items into runs of bounded size."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Sequence
 
 

@@ -1,7 +1,5 @@
 """MSAM's salience labels (section 5.3), computed on lower-case, unstemmed words."""
 
-from __future__ import annotations
-
 import math
 import statistics
 from bisect import bisect_left

@@ -1,7 +1,5 @@
 """Beam search. It returns the hypotheses of fairseq's generator, with less work."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial

@@ -1,7 +1,5 @@
 """Sentence embeddings, for telling how alike two texts are."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 

@@ -1,7 +1,5 @@
 """Records as the token sequences that the networks read and write."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 

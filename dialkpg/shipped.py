@@ -1,7 +1,5 @@
 """The two models that come with the package."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 BY_COMMAND = {"points": "points", "summarize": "summary"}

@@ -1,7 +1,5 @@
 """CSV files for people to open in a spreadsheet, in which text stays text."""
 
-from __future__ import annotations
-
 import csv
 import re
 from collections.abc import Iterable, Sequence

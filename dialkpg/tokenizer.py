@@ -1,13 +1,12 @@
 """Text to token ids and back, with BART's tokenizer or a trained SentencePiece model."""
 
-from __future__ import annotations
-
 import io
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 import tokenizers
 from tokenizers import decoders, models, pre_tokenizers
+lazy import sentencepiece
 
 from dialkpg.errors import InputError
 from dialkpg.hub import model_file
@@ -44,8 +43,6 @@ class Tokenizer:
     @classmethod
     def train(cls, texts: Iterable[str], size: int) -> Tokenizer:
         """A SentencePiece unigram model of at most `size` pieces, with bytes for unseen letters."""
-        import sentencepiece
-
         model = io.BytesIO()
         try:
             sentencepiece.SentencePieceTrainer.train(

@@ -1,7 +1,5 @@
 """Token ids with a fixed meaning."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 BOS, PAD, EOS, UNK = range(4)  # the same in BART and in fairseq

@@ -1,7 +1,5 @@
 """The update of `--optimizer adam`, in two passes over the gradients instead of ten."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Callable

@@ -1,7 +1,5 @@
 """The library's beam search as a fairseq generator, and which flags it can serve."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """The `dialkpg-preprocess` command."""
 
-from __future__ import annotations
-
 import argparse
 import logging
 from collections.abc import Mapping, Sequence
@@ -10,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from dialkpg.cli.arguments import add_columns, add_precision, add_responder, positive
+from dialkpg.cli.messages import one_line_errors
 from dialkpg.corpus.splits import SPLITS
-from dialkpg.errors import InputError, one_line_errors
+from dialkpg.errors import InputError
 from dialkpg.files import new_folder
 from dialkpg.networks.topclus import POOLINGS
 from dialkpg.readers import Row, check_responders, parse_sessions, parse_topics, read_rows

@@ -1,7 +1,5 @@
 """Which of our models `fairseq-train` is about to go on from, and whether it should."""
 
-from __future__ import annotations
-
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any

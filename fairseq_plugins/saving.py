@@ -1,7 +1,5 @@
 """Checkpoints that a kill or a full disk cannot leave cut short."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from fairseq import checkpoint_utils

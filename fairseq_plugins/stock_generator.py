@@ -1,7 +1,5 @@
 """fairseq's own generator, mended to block n-grams and to end hypotheses as our search does."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from fairseq.search import BeamSearch

@@ -1,7 +1,5 @@
 """What makes several workers of `fairseq-train` take the steps that one would."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import torch

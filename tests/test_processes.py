@@ -30,10 +30,10 @@ def test_points_runs_from_standard_input_without_fairseq(points_model):
     assert (done.returncode, done.stderr, done.stdout.count("# ")) == (0, "", 3)
 
 
-def test_preprocess_without_fairseq_names_the_two_routes():
+def test_preprocess_without_fairseq_names_the_command_that_installs_it():
     done = without("fairseq", "fairseq_plugins.preprocess")
     [line] = done.stderr.splitlines()
-    assert (done.returncode, "environment.yml" in line, ".[fairseq]" in line) == (2, True, True)
+    assert (done.returncode, "dialkpg install-fairseq" in line) == (2, True)
 
 
 def test_bad_input_to_preprocess_gets_one_line(tmp_path):

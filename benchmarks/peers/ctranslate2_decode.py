@@ -5,13 +5,13 @@ import os
 import sys
 from pathlib import Path
 
+lazy import ctranslate2
+
 from benchmarks.contest import Tokens, compete, read_job
 
 
 def main() -> None:
     sys.modules.update(torch=None, transformers=None)  # only its converters need them
-    import ctranslate2
-
     job, cores = read_job(), len(os.sched_getaffinity(0))
     workers, search = 1 if job["one_at_a_time"] else cores, job["search"]
     translator = ctranslate2.Translator(

@@ -1,7 +1,5 @@
 """BertSum (Liu and Lapata, 2019): BERT, fine-tuned to pick the oracle's utterances."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import torch

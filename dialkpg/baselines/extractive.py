@@ -1,7 +1,5 @@
 """Extractive baselines: utterances taken as the knowledge points."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable
 

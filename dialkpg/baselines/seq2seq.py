@@ -1,7 +1,5 @@
 """Any encoder-decoder of Transformers, such as T5, Pegasus or LED; or Fusion-in-Decoder on it."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Sequence
 from itertools import groupby

@@ -1,7 +1,5 @@
 """TextRank (Mihalcea and Tarau, 2004): the utterances most like the others."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 

@@ -1,7 +1,5 @@
 """What a trainable baseline offers. Each has a tokenizer of its own, so it takes and gives text."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 from torch import Tensor, nn

@@ -1,7 +1,5 @@
 """The `dialkpg` command. Handlers import what they need, so that `--help` loads no torch."""
 
-from __future__ import annotations
-
 import argparse
 import io
 import os
@@ -17,12 +15,13 @@ from dialkpg.cli import (
     export,
     generate,
     group,
+    install_fairseq,
     score,
     sheets,
     topic_model,
     user_dir,
 )
-from dialkpg.errors import one_line_errors
+from dialkpg.cli.messages import one_line_errors, printed_log
 
 _MODULES = (
     generate,
@@ -35,6 +34,7 @@ _MODULES = (
     sheets,
     topic_model,
     export,
+    install_fairseq,
     user_dir,
 )
 
@@ -53,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", newline="")
     try:
-        with one_line_errors():
+        with one_line_errors(), printed_log():
             args.run(args)
             sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as `head`, has seen enough

@@ -1,7 +1,5 @@
 """Arguments that several commands take, and what they mean."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """`dialkpg baseline`."""
 
-from __future__ import annotations
-
 import sys
 from argparse import Namespace
 

@@ -1,7 +1,5 @@
 """`dialkpg build`."""
 
-from __future__ import annotations
-
 import sys
 from argparse import Namespace
 from pathlib import Path
@@ -14,6 +12,8 @@ from dialkpg.corpus.statistics import statistics
 from dialkpg.errors import InputError
 from dialkpg.files import new_folder, write_json, write_json_lines
 from dialkpg.tables import markdown
+lazy from dialkpg.corpus.construction import Builder
+lazy from dialkpg.sentence_encoder import SentenceEncoder
 
 _OWN_NAMES = rf"statistics\.json|{review.FILE}|(train|valid|test)\.jsonl"
 
@@ -26,9 +26,6 @@ def _aligner(files: list[str]) -> Aligner | None:
 
 
 def _run(args: Namespace) -> None:
-    from dialkpg.corpus.construction import Builder
-    from dialkpg.sentence_encoder import SentenceEncoder
-
     with new_folder(args.out, "statistics.json", _OWN_NAMES) as out:
         answers = review.read_answers(args.out / review.FILE)
         # In fp32, so that processors with and without bf16 build the same corpus

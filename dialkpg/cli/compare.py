@@ -1,27 +1,22 @@
 """`dialkpg compare`."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from collections.abc import Iterator, Mapping
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from dialkpg.cli import arguments, judging
 from dialkpg.errors import InputError
 from dialkpg.evaluation.examples import Evaluation
 from dialkpg.metrics.scores import Scores, shown
 from dialkpg.tables import markdown
-
-if TYPE_CHECKING:
-    from dialkpg.evaluation.subsets import Subsets
+lazy from dialkpg.evaluation import subsets
+lazy from dialkpg.evaluation.plot import check_format, plot
+lazy from dialkpg.evaluation.subsets import Subsets
 
 
 def _subsets(evaluation: Evaluation, args: Namespace) -> Subsets:
     """All examples, and each kind of input that there is."""
-    from dialkpg.evaluation import subsets
-
     if ("topics" in args.by) != bool(args.topic_model):
         raise InputError("--by topics and --topic-model DIR go together")
     found = {"all": list(range(len(evaluation.references.examples)))}
@@ -52,8 +47,6 @@ def _run(args: Namespace) -> None:
     if args.plot:
         if not find_spec("matplotlib"):
             raise InputError('--plot needs matplotlib: pip install ".[plot]"')
-        from dialkpg.evaluation.plot import check_format, plot
-
         check_format(args.plot)
     evaluation = judging.read_systems(args)
     if (baseline := args.baseline or next(iter(evaluation.systems))) not in evaluation.systems:

@@ -1,7 +1,5 @@
 """`dialkpg corrections`."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from collections.abc import Iterable
 
@@ -12,6 +10,8 @@ from dialkpg.knowledge.corrections import corrected_sessions, corrected_topics
 from dialkpg.readers import parse_sessions
 from dialkpg.readers.formats import read_sheet
 from dialkpg.records import Session, Topic
+lazy from dialkpg.grouping.topics import gather_topics
+lazy from dialkpg.sentence_encoder import SentenceEncoder
 
 
 def _run(args: Namespace) -> None:
@@ -19,9 +19,6 @@ def _run(args: Namespace) -> None:
     sheet = read_sheet(args.corrected, ("id", "point", "summary"))
     records: Iterable[Topic | Session]
     if sheet and "point" in sheet[0]:
-        from dialkpg.grouping.topics import gather_topics
-        from dialkpg.sentence_encoder import SentenceEncoder
-
         encoder = SentenceEncoder(args.encoder, args.precision)
         records = corrected_topics(
             gather_topics(rows, args.responder, encoder, args.threshold), sheet

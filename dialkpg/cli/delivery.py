@@ -1,19 +1,20 @@
 """Where the results of `points` and `summarize` go: a stream or a file, whole or in shards."""
 
-from __future__ import annotations
-
 import sys
 from argparse import ArgumentParser, Namespace
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
+lazy from tqdm import tqdm
+
 import dialkpg
 from dialkpg.cli import arguments
 from dialkpg.cli.output import print_results
 from dialkpg.errors import InputError
 from dialkpg.files import new_file
-from dialkpg.journal import Journal, Record, Result
+from dialkpg.journal import Journal
+from dialkpg.records import Points, Session, Summary, Topic
 from dialkpg.shipped import located
 
 
@@ -52,7 +53,7 @@ def check(args: Namespace) -> None:
         raise InputError(f"--shard-id {args.shard_id}: is not from 0 to {args.num_shards - 1}")
 
 
-def shard(records: Sequence[Record], args: Namespace) -> Sequence[Record]:
+def shard[Record: (Topic, Session)](records: Sequence[Record], args: Namespace) -> Sequence[Record]:
     """A run of records, so that the shards' outputs can be joined end to end."""
     start, end = (-(-len(records) * (args.shard_id + n) // args.num_shards) for n in (0, 1))
     return records[start:end]
@@ -66,14 +67,12 @@ def _settings(args: Namespace) -> list[object]:
     return [dialkpg.__version__, sorted(changed), *options]
 
 
-def deliver(
+def deliver[Record: (Topic, Session), Result: (Points, Summary)](
     records: Sequence[Record],
     compute: Callable[[Sequence[Record]], Iterator[Result]],
     args: Namespace,
 ) -> list[Result]:
     """Returns the results too, where a report needs them."""
-    from tqdm import tqdm
-
     kept: list[Result] = []
 
     def watched(results: Iterable[Result]) -> Iterator[Result]:

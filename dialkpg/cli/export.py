@@ -1,19 +1,16 @@
 """`dialkpg export`."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from pathlib import Path
 
 from dialkpg.cli import arguments
 from dialkpg.errors import InputError
 from dialkpg.shipped import located
+lazy from dialkpg.export.backbone import export_backbone
+lazy from dialkpg.export.folder import export
 
 
 def _run(args: Namespace) -> None:
-    from dialkpg.export.backbone import export_backbone
-    from dialkpg.export.folder import export
-
     if args.format == "dialkpg":
         export(args.model, args.out, args.adapter, args.half)
     elif args.adapter or args.half:

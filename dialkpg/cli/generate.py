@@ -1,18 +1,15 @@
 """`dialkpg points` and `dialkpg summarize`."""
 
-from __future__ import annotations
-
 from argparse import Namespace, RawDescriptionHelpFormatter
-from typing import TYPE_CHECKING
 
 import dialkpg
 from dialkpg.allocator import keep_freed_memory, lasting_objects
 from dialkpg.cli import arguments, delivery
 from dialkpg.readers import check_responders, parse_sessions, parse_topics
 from dialkpg.shipped import BY_COMMAND
-
-if TYPE_CHECKING:
-    from dialkpg.model import Model
+lazy from dialkpg.grouping.topics import gather_topics
+lazy from dialkpg.model import Model
+lazy from dialkpg.report import write_points_report, write_summary_report
 
 _EXAMPLES = {
     "points": """examples:
@@ -40,14 +37,10 @@ def _points(args: Namespace) -> None:
     check_responders(topics := parse_topics(rows, args.responder), args.responder)
     model = _load(args, "points")
     if not args.raw:
-        from dialkpg.grouping.topics import gather_topics
-
         topics = gather_topics(rows, args.responder, model.encoder, args.threshold)
     shard = delivery.shard(topics, args)
     results = delivery.deliver(shard, model.raw_points if args.raw else model.stream_points, args)
     if args.report:
-        from dialkpg.report import write_points_report
-
         write_points_report(args.report, shard, results, model.generator("points"))
 
 
@@ -57,8 +50,6 @@ def _summarize(args: Namespace) -> None:
     model = _load(args, "summarize")
     results = delivery.deliver(sessions, model.stream_summaries, args)
     if args.report:
-        from dialkpg.report import write_summary_report
-
         write_summary_report(args.report, sessions, results, model.generator("summarize"))
 
 

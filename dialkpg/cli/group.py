@@ -1,7 +1,5 @@
 """`dialkpg group`."""
 
-from __future__ import annotations
-
 import sys
 from argparse import Namespace
 from collections import Counter
@@ -10,14 +8,13 @@ from dialkpg.cli import arguments
 from dialkpg.files import json_line
 from dialkpg.readers import parse_sessions
 from dialkpg.readers.conversations import session_rows
+lazy from dialkpg.grouping.topics import find_topics
+lazy from dialkpg.sentence_encoder import SentenceEncoder
 
 
 def _run(args: Namespace) -> None:
     rows = session_rows(arguments.read_file(args))
     sessions = parse_sessions(rows)
-
-    from dialkpg.grouping.topics import find_topics
-    from dialkpg.sentence_encoder import SentenceEncoder
 
     topics = find_topics(sessions, SentenceEncoder(args.encoder, args.precision), args.threshold)
     for row, topic in zip(rows, topics, strict=True):

@@ -1,7 +1,5 @@
 """Arguments of the commands that judge outputs: `score`, `compare` and `sheets`."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from collections import defaultdict
 from collections.abc import Sequence

@@ -1,11 +1,9 @@
 """Results as text for people, JSON Lines for programs, CSV for spreadsheets."""
 
-from __future__ import annotations
-
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
+from dialkpg.cli.messages import printable
 from dialkpg.files import json_line
 from dialkpg.records import Points, Summary
 from dialkpg.spreadsheets import write_rows
@@ -13,7 +11,6 @@ from dialkpg.spreadsheets import write_rows
 FORMATS = ("text", "jsonl", "csv")
 _POINT_COLUMNS = ["id", "topic", "point", "support", "note", "sessions", "date", "quote"]
 _LISTED_SESSIONS = 20
-_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")  # a terminal would act on these
 
 
 def _notes(result: Points) -> list[str]:
@@ -42,7 +39,7 @@ def _text(result: Points | Summary) -> str:
         lines = [f"# {result.id}", result.summary]
     else:
         lines = [f"# {result.topic or result.id}", *(list(_point_lines(result)) or ["(no points)"])]
-    return _CONTROLS.sub("\ufffd", "\n".join([*lines, ""]))
+    return printable("\n".join([*lines, ""]))
 
 
 def _point_rows(result: Points) -> Iterator[Sequence[object]]:

@@ -1,7 +1,5 @@
 """`dialkpg score`."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from dataclasses import asdict
 from pathlib import Path

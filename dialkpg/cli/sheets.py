@@ -1,7 +1,5 @@
 """`dialkpg sheets write` and `dialkpg sheets score`."""
 
-from __future__ import annotations
-
 import sys
 from argparse import Namespace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """`dialkpg topic-model`."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """`dialkpg user-dir`."""
 
-from __future__ import annotations
-
 from argparse import Namespace
 from pathlib import Path
 

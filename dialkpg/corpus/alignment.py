@@ -1,7 +1,5 @@
 """Stage 1: a session takes the topic of its counterpart in a corpus that has topics."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass

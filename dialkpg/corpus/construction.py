@@ -1,7 +1,5 @@
 """The three-stage framework (MSAM section 4): sessions become topics with reference points."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -17,6 +15,7 @@ from dialkpg.knowledge.parts import MAX_SESSIONS
 from dialkpg.readers.rows import name_key
 from dialkpg.records import Topic
 from dialkpg.sentence_encoder import SentenceEncoder
+lazy from dialkpg.grouping.topics import find_topics
 
 
 @dataclass
@@ -58,8 +57,6 @@ class Builder:
         if aligner := self.aligner:
             topics = [item.session.topic or self._aligned_topic(item, aligner) for item in sessions]
         elif not all(topics):
-            from dialkpg.grouping.topics import find_topics
-
             topics = find_topics([item.session for item in sessions], self.encoder, self.threshold)
         return [item.on_topic(topic) for item, topic in zip(sessions, topics, strict=True) if topic]
 

@@ -1,7 +1,5 @@
 """A session with the knowledge that it refers to, whichever corpus it is from."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

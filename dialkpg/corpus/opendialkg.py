@@ -1,7 +1,5 @@
 """OpenDialKG's official CSV as sessions with their topic and facts."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from dialkpg.corpus.grounded import Fact, GroundedSession, unnamed_session

@@ -1,7 +1,5 @@
 """Plain statements for the OpenDialKG relations that the corpus leaves as raw templates."""
 
-from __future__ import annotations
-
 # {s} is the subject and {o} the object, in the relation's forward direction.
 _STATEMENTS = {
     "Adapted From": "{s} is adapted from {o}",

@@ -1,7 +1,5 @@
 """The review file, in which a person gives a topic to the sessions that alignment could not."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from dataclasses import astuple, dataclass, fields
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Which corpus a file is, told by its fields."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """Which split a topic is in."""
 
-from __future__ import annotations
-
 import hashlib
 from collections import Counter
 from collections.abc import Collection, Mapping

@@ -1,7 +1,5 @@
 """A corpus's figures, as in Table 1 of the MSAM paper."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
 

@@ -1,7 +1,5 @@
 """Stage 3: a fact keeps what its sessions use, and goes if they do not support the rest."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import replace

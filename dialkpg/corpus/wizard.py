@@ -1,7 +1,5 @@
 """The official formats of Wizard of Wikipedia, and of FaithDial, which edits it."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any

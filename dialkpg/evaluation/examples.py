@@ -1,7 +1,5 @@
 """References, the inputs that they belong to, and systems' outputs in the same order."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property

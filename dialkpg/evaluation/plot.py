@@ -1,7 +1,5 @@
 """Bar charts of systems' scores on subsets of a test set."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 

@@ -1,22 +1,18 @@
 """The chosen metrics, for any system of an evaluation. Models load once, and only if needed."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
-from typing import TYPE_CHECKING
 
 from dialkpg.errors import InputError
 from dialkpg.evaluation.examples import Evaluation
 from dialkpg.metrics.measures import Measure
 from dialkpg.metrics.scores import Scores, score
 from dialkpg.metrics.variants import Text
-
-if TYPE_CHECKING:
-    from dialkpg.metrics.bartscore import BartScorer
-    from dialkpg.sentence_encoder import SentenceEncoder
+lazy from dialkpg.metrics.bartscore import BartScorer
+lazy from dialkpg.metrics.points import point_scores
+lazy from dialkpg.sentence_encoder import SentenceEncoder
 
 
 @dataclass(frozen=True)
@@ -33,14 +29,10 @@ class Scorer:
 
     @cached_property
     def _bart(self) -> BartScorer:
-        from dialkpg.metrics.bartscore import BartScorer
-
         return BartScorer(self.precision)
 
     @cached_property
     def _encoder(self) -> SentenceEncoder:
-        from dialkpg.sentence_encoder import SentenceEncoder
-
         return SentenceEncoder(precision="fp32")
 
     def _bartscore(self, outputs: Sequence[Text]) -> Scores:
@@ -62,8 +54,6 @@ class Scorer:
         if self.bartscore:
             scores |= self._bartscore(outputs)
         if self.point_metrics:
-            from dialkpg.metrics.points import point_scores
-
             scores |= point_scores(references, outputs, evaluation.inputs, self._encoder)
         return scores
 

@@ -1,7 +1,5 @@
 """Blinded, shuffled sheets on which people judge outputs, and the scores of the filled sheets."""
 
-from __future__ import annotations
-
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,9 +1,9 @@
 """A test set's examples by kind of input: MSAM's Table 5 and TIDSum's Figure 3."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+
+lazy import torch
 
 from dialkpg.errors import InputError
 from dialkpg.hub import BART_BASE
@@ -11,6 +11,9 @@ from dialkpg.records import Topic
 from dialkpg.sequences import dialogue_source, spoken_text, topic_source
 from dialkpg.tokenizer import Tokenizer
 from dialkpg.topics.report import FOLDER
+lazy from dialkpg.networks.precision import autocast, default_device
+lazy from dialkpg.topics.discovery import label_all
+lazy from dialkpg.topics.model import TopicModel
 
 _LONG = 512  # tokens
 _MULTI_TOPIC = 0.5  # nats
@@ -40,12 +43,6 @@ def by_sessions(topics: Sequence[Topic]) -> Subsets:
 
 def by_topics(topics: Sequence[Topic], data: Path, precision: str) -> Subsets:
     """By the entropy of each dialogue's distribution under the topic model in `data`."""
-    import torch
-
-    from dialkpg.networks.precision import autocast, default_device
-    from dialkpg.topics.discovery import label_all
-    from dialkpg.topics.model import TopicModel
-
     if not (data / FOLDER).is_dir():
         raise InputError(f"{data}: no topic model; dialkpg-preprocess --task tidsum fits one")
     tokenizer, device = Tokenizer.pretrained(str(data)), default_device()

@@ -1,7 +1,5 @@
 """A model's BART backbone and tokenizer, as a folder that Transformers loads."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any
 

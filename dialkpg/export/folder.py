@@ -1,7 +1,5 @@
 """Our own exported folder: a whole model, or an adapter that names its base model."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Callable, Mapping
 from dataclasses import replace

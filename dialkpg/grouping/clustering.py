@@ -6,8 +6,6 @@ every cluster joins its nearest one if that product passes a bar, which falls to
 for each round.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 import numpy as np

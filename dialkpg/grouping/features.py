@@ -3,8 +3,6 @@
 People say what a chat is about at its start, and then wander. So both halves favour the start.
 """
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """A readable name for a group of sessions: the phrase that sets their openings apart."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """From sessions to the name of each one's topic."""
 
-from __future__ import annotations
-
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Memory for the kernels to write to."""
 
-from __future__ import annotations
-
 import numpy as np
 
 _LINE = 64  # bytes in a line of cache

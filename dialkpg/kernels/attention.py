@@ -1,7 +1,5 @@
 """Attention over sequences of any lengths, with keys and values in bf16 and sums in fp32."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a search keeps between steps. No key or value moves once it is written."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 

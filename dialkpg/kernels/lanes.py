@@ -4,8 +4,6 @@ Numba's own loops keep a tile of sums in memory, and cannot name the int8 dot pr
 have two dimensions, and a vector is 64 neighbours in a row. Nothing checks bounds.
 """
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from typing import Any

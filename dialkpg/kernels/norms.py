@@ -1,7 +1,5 @@
 """A residual and the layer norm after it, while each row is in the first-level cache."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

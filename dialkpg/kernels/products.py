@@ -5,8 +5,6 @@ rotated, 64 columns at a time, which leaves their product as it is. That spreads
 columns, which would otherwise leave the rest only a few of a byte's steps.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

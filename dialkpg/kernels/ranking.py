@@ -1,7 +1,5 @@
 """`logsumexp` and `topk` over the vocabulary, each in one pass over memory."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A topic's points: those that were said, each once, the best supported first."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence

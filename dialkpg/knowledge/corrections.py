@@ -1,7 +1,5 @@
 """Corrected output, with the input that it came from, as records to fine-tune on."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

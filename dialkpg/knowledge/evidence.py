@@ -1,7 +1,5 @@
 """The sentences that support a point which a model wrote in its own words."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache

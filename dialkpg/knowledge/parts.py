@@ -1,7 +1,5 @@
 """Long input in parts of the size that a model was trained on."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import replace
 

@@ -1,7 +1,5 @@
 """One customer's details, such as an email address or an order number. They are not knowledge."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """A topic's utterances as sentences, without the words that only keep a chat going."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

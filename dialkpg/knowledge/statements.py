@@ -1,7 +1,5 @@
 """The sentences that clearly state something of general use, told from chatter by their words."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass

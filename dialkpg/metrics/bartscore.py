@@ -1,7 +1,5 @@
 """BARTScore (Yuan et al., 2021): how likely BART finds one text, given another."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import torch

@@ -1,7 +1,5 @@
 """Scores kept as each example's statistics, so that any subset or resampling is cheap."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """What ROUGE misses in a list: which facts it has, whether it repeats one, and what was said."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

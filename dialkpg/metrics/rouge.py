@@ -1,7 +1,5 @@
 """ROUGE F1 between lists of words."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import reduce

@@ -1,7 +1,5 @@
 """Scores of a whole test set, with a signature that says how they were computed."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 from collections.abc import Sequence
@@ -10,6 +8,7 @@ from statistics import fmean, stdev
 
 import numpy as np
 import regex
+lazy from sacrebleu.metrics import BLEU
 
 from dialkpg import __version__
 from dialkpg.metrics.measures import Measure
@@ -66,8 +65,6 @@ def example_rouge(
 
 
 def _bleu(references: References, hypotheses: Sequence[Text]) -> Scores:
-    from sacrebleu.metrics import BLEU
-
     sample = "".join(" ".join(texts[0]) for texts in references)
     unspaced = 2 * len(regex.findall(f"[{UNSPACED_SCRIPTS}]", sample)) > len(sample)
     metric = BLEU(tokenize="char" if unspaced else None, force=True)

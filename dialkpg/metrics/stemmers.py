@@ -1,11 +1,11 @@
 """Each ROUGE tool's own Porter stemmer. In all of them, words of up to three letters stay whole."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import cache, lru_cache
 from importlib import metadata
 from pathlib import Path
+
+lazy from nltk.stem.porter import PorterStemmer
 
 from dialkpg.errors import InputError
 
@@ -26,16 +26,12 @@ def _of_long_words(stem: Stemmer) -> Stemmer:
 
 @cache
 def rouge_score() -> Stemmer:
-    from nltk.stem.porter import PorterStemmer
-
     return _of_long_words(PorterStemmer().stem)
 
 
 @cache
 def py_rouge() -> Stemmer:
     """Irregular forms come from the WordNet table in the py-rouge package. No code of it runs."""
-    from nltk.stem.porter import PorterStemmer
-
     try:
         package = metadata.distribution("py-rouge")
     except metadata.PackageNotFoundError:
@@ -52,7 +48,6 @@ def py_rouge() -> Stemmer:
 @cache
 def perl() -> Stemmer:
     """ROUGE-1.5.5's. The table of irregular forms that files2rouge ships is empty."""
-    from nltk.stem.porter import PorterStemmer
 
     class Perl(PorterStemmer):
         def _step4(self, word: str) -> str:

@@ -1,7 +1,5 @@
 """ROUGE as three tools compute it. They differ in their words and in what they call ROUGE-L."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

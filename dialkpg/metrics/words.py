@@ -1,7 +1,5 @@
 """The words that ROUGE and the salience labels count."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 

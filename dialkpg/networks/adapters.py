@@ -1,9 +1,6 @@
 """The weights of a network that trained with low-rank adapters."""
 
-from __future__ import annotations
-
 from dataclasses import replace
-from typing import TypeVar
 
 import torch
 from torch import Tensor
@@ -11,15 +8,13 @@ from torch import Tensor
 from dialkpg.networks.bart import Bart, BartConfig
 from dialkpg.networks.linear import Weighted
 
-Config = TypeVar("Config", bound=BartConfig)
-
 
 def frozen_names(network: Bart) -> list[str]:
     """The weights that adapters leave as the base model has them."""
     return [name for name, weight in network.named_parameters() if not weight.requires_grad]
 
 
-def unadapted(config: Config) -> Config:
+def unadapted[Config: BartConfig](config: Config) -> Config:
     return replace(config, lora_rank=0)
 
 

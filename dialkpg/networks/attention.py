@@ -1,7 +1,5 @@
 """Multi-head attention, by the kernel that is fastest for the device."""
 
-from __future__ import annotations
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor

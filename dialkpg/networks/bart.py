@@ -1,7 +1,5 @@
 """The BART backbone that both methods extend."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import partial
 

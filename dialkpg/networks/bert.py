@@ -1,7 +1,5 @@
 """A BERT-family text encoder, frozen unless BertSum thaws it."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Sequence
 

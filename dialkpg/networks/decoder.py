@@ -1,11 +1,8 @@
 """BART's decoder: over whole targets in training, and a step at a time in search."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 from torch import Tensor
 
@@ -13,9 +10,7 @@ from dialkpg.networks.history import MaskedHistory
 from dialkpg.networks.layers import DecoderLayer, Dropout, Shape, Stack
 from dialkpg.networks.packing import Packing
 from dialkpg.networks.precision import is_int8
-
-if TYPE_CHECKING:
-    from dialkpg.kernels.history import IndexedHistory
+lazy from dialkpg.kernels.history import IndexedHistory
 
 
 @dataclass(frozen=True)
@@ -45,8 +40,6 @@ class Decoder(Stack):
 
     def history(self, memory: Memory) -> MaskedHistory | IndexedHistory:
         if is_int8():
-            from dialkpg.kernels.history import IndexedHistory
-
             lengths = memory.packing.lengths
             return IndexedHistory(self._sources(memory), lengths, self.shape.heads)
         return MaskedHistory(self.project(memory), memory.packing.mask)

@@ -4,8 +4,6 @@ On a CPU, torch's Bernoulli draws take a tenth of a training step. A mask here i
 a random offset, of one long mask that was drawn once.
 """
 
-from __future__ import annotations
-
 from functools import lru_cache
 
 import numpy as np

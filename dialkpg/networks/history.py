@@ -1,7 +1,5 @@
 """What a search keeps between steps, for torch's own attention on any device."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import torch

@@ -1,7 +1,5 @@
 """Post-norm Transformer layers over packed tokens. BART and BERT are both made of these."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -15,6 +13,8 @@ from dialkpg.networks.linear import Linear
 from dialkpg.networks.packing import Packing
 from dialkpg.networks.precision import is_int8, lowered
 from dialkpg.runs import batches
+lazy from dialkpg.kernels.attention import attend_within
+lazy from dialkpg.kernels.norms import add_and_norm
 
 _CACHED_TOKENS = 520  # that an int8 encoder takes at a time: their states stay in the cache
 
@@ -64,8 +64,6 @@ class Sublayer(nn.Module):
         if self.training and self.rate:
             return self.norm(torch.addcmul(x, update, dropout_mask(update, self.rate)))
         if is_int8():
-            from dialkpg.kernels.norms import add_and_norm
-
             return add_and_norm(update, x, self.norm)
         return self.norm(update.add_(x))
 
@@ -124,8 +122,6 @@ class Stack(nn.Module):
     def attend_within(self, packing: Packing, causal: bool) -> Attend:
         """Self-attention in which a token sees only its own sequence."""
         if is_int8() and not causal:
-            from dialkpg.kernels.attention import attend_within
-
             return partial(attend_within, lengths=packing.lengths, heads=self.shape.heads)
         visible = None if causal else packing.mask[:, None]
 
@@ -150,7 +146,7 @@ class Encoder(Stack):
         lengths = windows.lengths.tolist()
         runs = [windows.lengths[r] for r in batches(range(len(lengths)), lengths, _CACHED_TOKENS)]
         parts = x.split([int(run.sum()) for run in runs])
-        return torch.cat(list(map(self._through_layers, parts, map(Packing, runs))))
+        return torch.cat(list(map(self._through_layers, parts, map(Packing, runs), strict=True)))
 
     def _through_layers(self, x: Tensor, windows: Packing) -> Tensor:
         attend = self.attend_within(windows, causal=False)

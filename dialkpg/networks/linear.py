@@ -1,18 +1,16 @@
 """The backbone's matrix products: with a low-rank adapter in training, prepacked in inference."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from threading import Lock
-from typing import Any, TypeVar
+from typing import Any, Self
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from dialkpg.networks.precision import is_int8, lowered
+lazy from dialkpg.kernels.products import Matrix
 
-Self = TypeVar("Self", bound="Weighted")
 _PACKING = Lock()
 
 
@@ -29,7 +27,7 @@ class Weighted(nn.Module):
         """The weight with its adapter added."""
         raise NotImplementedError
 
-    def train(self: Self, mode: bool = True) -> Self:
+    def train(self, mode: bool = True) -> Self:
         if mode:  # fairseq's optimizers change weights without raising their version
             self._packed = None
         return super().train(mode)
@@ -57,8 +55,6 @@ class Weighted(nn.Module):
     def prepacked_product(self, x: Tensor, bias: Tensor | None, gelu: bool = False) -> Tensor:
         """oneDNN otherwise rearranges the weight in each call, which is most of a search step."""
         if is_int8():
-            from dialkpg.kernels.products import Matrix
-
             return self._prepacked("int8", lambda weight: Matrix(weight, bias))(x, gelu)
         ops = torch.ops.mkldnn
         packed = self._prepacked(
@@ -102,8 +98,6 @@ class Linear(Weighted):
 
 class _Int8Linear(nn.Module):
     def __init__(self, linear: Linear) -> None:
-        from dialkpg.kernels.products import Matrix
-
         super().__init__()
         self._matrix, self._gelu = Matrix(linear.merged(), linear.bias), linear.gelu
 

@@ -1,7 +1,5 @@
 """MSAM: sessions encoded apart, and salience at three levels added to the attention keys."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Sequences of different lengths laid end to end, so that no layer computes on padding."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 
 import torch

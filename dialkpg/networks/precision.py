@@ -1,23 +1,18 @@
 """The device, and mixed precision on it. Weights stay in fp32, so that small updates count."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
-from typing import TYPE_CHECKING, TypeVar
 
 import torch
+lazy from numba.core.registry import cpu_target
 
-if TYPE_CHECKING:
-    from dialkpg.networks.layers import Shape
+lazy from dialkpg.networks.layers import Shape
 
 PRECISIONS = ("auto", "fp32", "bf16")
 _NARROWEST_INT8 = 256  # a narrower network gains nothing
 
-Argument = TypeVar("Argument")
-Result = TypeVar("Result")
 _int8 = ContextVar("int8", default=False)
 is_int8 = _int8.get  # whether layers now run on `dialkpg.kernels`
 
@@ -32,8 +27,6 @@ def has_fast_bf16(device: torch.device) -> bool:
 @cache
 def has_fast_int8() -> bool:
     """Whether Numba compiles for a processor with VNNI."""
-    from numba.core.registry import cpu_target
-
     features = cpu_target.target_context.codegen().magic_tuple()[2].split(",")
     return "+avx512vnni" in features or "+avxvnni" in features
 
@@ -74,7 +67,9 @@ def searching(precision: str, device: torch.device, shape: Shape) -> Iterator[No
         yield
 
 
-def carried_over(run: Callable[[Argument], Result]) -> Callable[[Argument], Result]:
+def carried_over[Argument, Result](
+    run: Callable[[Argument], Result],
+) -> Callable[[Argument], Result]:
     """`run` for another thread, which otherwise starts in fp32 and with gradients."""
     is_mixed, was_int8 = torch.is_autocast_enabled("cpu"), is_int8()
 

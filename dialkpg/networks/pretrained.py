@@ -1,7 +1,5 @@
 """BART weights from Hugging Face's format or a fairseq `model.pt`, and back to the former."""
 
-from __future__ import annotations
-
 import json
 from contextlib import suppress
 from itertools import product

@@ -1,7 +1,5 @@
 """The embedding table, which is the output layer too, and the loss over it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

@@ -1,7 +1,5 @@
 """TIDSum: a topic prompt before the encoder's input, and a topic extractor on the decoder."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import torch

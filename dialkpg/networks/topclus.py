@@ -1,7 +1,5 @@
 """TopClus (Meng et al., 2022): topics as directions in a spherical latent space."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import pairwise

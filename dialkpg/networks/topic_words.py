@@ -1,7 +1,5 @@
 """Which tokens are topic words: whole words of three letters or more that are not stop words."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import torch

@@ -1,7 +1,5 @@
 """Building a module whose weights are about to be loaded."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

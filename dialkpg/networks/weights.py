@@ -1,7 +1,5 @@
 """Files of weights: reading them safely, writing them, and renaming their layers."""
 
-from __future__ import annotations
-
 import argparse
 import pickle
 from collections.abc import Mapping
@@ -34,7 +32,7 @@ def read_torch_file(path: str | Path) -> dict[str, Any]:
     try:
         with torch.serialization.safe_globals(_ALLOWED):
             state = torch.load(path, map_location="cpu", weights_only=True, mmap=is_zip)
-    except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, OSError, ValueError):
+    except pickle.UnpicklingError, RuntimeError, EOFError, LookupError, OSError, ValueError:
         state = None
     if not isinstance(state, dict):
         raise InputError(f"{path}: not a checkpoint, cut short, or holding code that may not run")

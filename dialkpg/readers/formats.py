@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import re
 import sys
 from collections.abc import Collection
@@ -12,7 +13,7 @@ from typing import BinaryIO
 
 import ftfy
 
-from dialkpg.errors import InputError, note
+from dialkpg.errors import InputError
 from dialkpg.readers import limits
 from dialkpg.readers.columns import Columns, conversation_rows, is_known
 from dialkpg.readers.csv_rows import csv_rows, find_header
@@ -81,7 +82,9 @@ def read_rows(path: str | Path, columns: Columns | None = None) -> list[Row]:
     found = (file for file in sorted(Path(path).rglob("*")) if file.is_file())
     files = [f for f in found if not any(p.startswith(".") for p in f.relative_to(path).parts)]
     if others := [file for file in files if file.suffix.lower() not in _SUFFIXES]:
-        note(f"{path}: skipped {len(others)} files of other kinds, such as {others[0].name}")
+        logging.getLogger(__name__).warning(
+            "%s: skipped %d files of other kinds, such as %s", path, len(others), others[0].name
+        )
     wanted = (file for file in files if file.suffix.lower() in _SUFFIXES)
     return _some([row for file in wanted for row in read_rows(file, columns)], str(path))
 

@@ -3,8 +3,6 @@
 The page gets its data as JSON and writes it with `textContent` alone, so text stays text.
 """
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import json
@@ -63,7 +61,7 @@ def _topic(topic: Topic, result: Points, generator: Generator | None) -> dict[st
         **result.to_json(),
         "title": result.topic or result.id,
         "evidence": places,
-        "sessions": list(map(_session, topic.sessions, salience)),
+        "sessions": list(map(_session, topic.sessions, salience, strict=True)),
     }
 
 

@@ -4,8 +4,6 @@ The states of a random sample are kept, and the fit runs on those. The other dia
 labelled as they are encoded, and their states dropped.
 """
 
-from __future__ import annotations
-
 import logging
 import time
 from collections.abc import Sequence

@@ -1,12 +1,11 @@
 """Fitting TopClus on stored states: reconstruction, a k-means start, then the joint loss."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
+lazy from sklearn.cluster import KMeans
 
 from dialkpg.errors import InputError
 from dialkpg.networks.precision import full_precision
@@ -60,8 +59,6 @@ def word_latents(topclus: TopClus, states: Tensor, tokens: Tensor) -> tuple[Tens
 @torch.no_grad()
 def start_topics(topclus: TopClus, latents: Tensor, counts: Tensor) -> None:
     """Set the topics by k-means over words' `latents`, weighted by their `counts`."""
-    from sklearn.cluster import KMeans
-
     wanted = topclus.config.topics
     if len(latents) < wanted:
         raise InputError(

@@ -1,7 +1,5 @@
 """A fitted topic model: a frozen text encoder and TopClus on its states."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass

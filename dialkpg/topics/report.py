@@ -1,7 +1,5 @@
 """What a fitted topic model found, for people to read."""
 
-from __future__ import annotations
-
 import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass

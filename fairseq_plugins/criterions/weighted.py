@@ -4,7 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from fairseq import utils
 from fairseq.criterions import FairseqCriterion
@@ -28,7 +28,7 @@ class WeightedCriterion(FairseqCriterion):
         self.cfg = cfg
 
     @classmethod
-    def build_criterion(cls, cfg: Any, task: Any) -> "WeightedCriterion":
+    def build_criterion(cls, cfg: Any, task: Any) -> Self:
         return cls(task, cfg)
 
     def terms(self, model: Any, sample: dict[str, Any]) -> dict[str, Tensor]:

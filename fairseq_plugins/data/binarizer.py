@@ -1,7 +1,5 @@
 """Records to a binarized folder: tokens first, then each task's side-files."""
 
-from __future__ import annotations
-
 import logging
 import shutil
 from collections import Counter

@@ -1,7 +1,5 @@
 """Examples in batches. No example is ever skipped, whatever its size."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import Any
 

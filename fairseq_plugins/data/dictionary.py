@@ -1,7 +1,5 @@
 """A fairseq dictionary that speaks real text, so that no `--bpe` flag is needed."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The binarized folder's format: its manifest, and its columns in fairseq's memory-mapped files."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field
@@ -76,7 +74,7 @@ class Column:
             self._items = MMapIndexedDataset(str(prefix))
             self.sizes = np.array(self._items.sizes, dtype=np.int64)
             intact = len(self.sizes) == examples and 4 * self.sizes.sum() == size
-        except (AssertionError, ValueError):
+        except AssertionError, ValueError:
             intact = False
         if not intact:
             raise InputError(f"{prefix}.bin: damaged, or from another corpus; preprocess again")

@@ -15,6 +15,7 @@ from dialkpg.hub import BERT_BASE
 from dialkpg.sequences import topic_from_tokens
 from dialkpg.tokenizer import Tokenizer
 from fairseq_plugins.options import option
+lazy from dialkpg.baselines.seq2seq import Seq2Seq
 
 
 class BaselineModel(BaseFairseqModel):
@@ -58,7 +59,5 @@ class TransformersModel(BaselineModel):
     def build_model(cls, cfg: Any, task: Any) -> BaselineModel:
         if not find_spec("transformers"):
             raise InputError('--arch transformers needs that library: pip install ".[baselines]"')
-        from dialkpg.baselines.seq2seq import Seq2Seq
-
         system = Seq2Seq(cfg.pretrained, cfg.fusion_in_decoder, cfg.max_source_tokens)
         return cls(system, task.tokenizer)

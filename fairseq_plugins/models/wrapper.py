@@ -1,7 +1,7 @@
 """A library network behind fairseq's encoder-decoder contract."""
 
 from dataclasses import astuple, dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import torch
 from fairseq.dataclass import FairseqDataclass
@@ -115,7 +115,7 @@ class ConversationModel(FairseqEncoderDecoderModel):
         raise NotImplementedError
 
     @classmethod
-    def build_model(cls, cfg: Any, task: Any) -> "ConversationModel":
+    def build_model(cls, cfg: Any, task: Any) -> Self:
         network = task.build_network(cls.network_config(cfg, task), cfg.pretrained)
         return cls(network, task.target_dictionary)
 

@@ -10,7 +10,8 @@ from fairseq.tasks import FairseqTask, register_task
 from torch import Tensor
 
 from dialkpg.checkpoints import BASELINE_KEY, FORMAT_VERSION, check_version
-from dialkpg.errors import InputError, one_line_errors
+from dialkpg.cli.messages import one_line_errors
+from dialkpg.errors import InputError
 from dialkpg.networks.weights import read_torch_file
 from dialkpg.search import Hypothesis
 from dialkpg.sequences import target, topic_from_tokens

@@ -10,7 +10,8 @@ from fairseq.logging import metrics
 from fairseq.models import ARCH_MODEL_REGISTRY
 
 from dialkpg.checkpoints import Description, build_network
-from dialkpg.errors import InputError, one_line_errors
+from dialkpg.cli.messages import one_line_errors
+from dialkpg.errors import InputError
 from dialkpg.export.folder import is_export, read_description
 from dialkpg.metrics.rouge import ROUGE_NAMES
 from dialkpg.metrics.scores import example_rouge

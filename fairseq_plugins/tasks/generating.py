@@ -15,7 +15,8 @@ from fairseq.tasks import FairseqTask
 from torch import Tensor
 
 from dialkpg.checkpoints import Description
-from dialkpg.errors import InputError, one_line_errors
+from dialkpg.cli.messages import one_line_errors
+from dialkpg.errors import InputError
 from dialkpg.networks.precision import PRECISIONS, autocast, searching
 from dialkpg.repeats import without_last_repeat
 from dialkpg.search import SearchOptions

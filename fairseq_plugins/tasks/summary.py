@@ -5,7 +5,8 @@ from typing import Any
 
 from fairseq.tasks import register_task
 
-from dialkpg.errors import InputError, one_line_errors
+from dialkpg.cli.messages import one_line_errors
+from dialkpg.errors import InputError
 from dialkpg.networks.bart import Bart
 from dialkpg.networks.tidsum import Tidsum, TidsumConfig
 from dialkpg.readers import Row, parse_sessions

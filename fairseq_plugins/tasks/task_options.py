@@ -1,7 +1,7 @@
 """The flags of both tasks, and those of fairseq's own that they need to see."""
 
 from dataclasses import dataclass, field
-from typing import Any, Optional
+from typing import Any
 
 from fairseq.dataclass import FairseqDataclass
 from omegaconf import II, MISSING
@@ -33,8 +33,8 @@ class TaskOptions(FairseqDataclass):
     save_dir: str = II("checkpoint.save_dir")
     restore_file: str = II("checkpoint.restore_file")
     checkpoint_suffix: str = II("checkpoint.checkpoint_suffix")
-    continue_once: Optional[str] = II("checkpoint.continue_once")  # noqa: UP045
-    finetune_from_model: Optional[str] = II("checkpoint.finetune_from_model")  # noqa: UP045
+    continue_once: str | None = II("checkpoint.continue_once")
+    finetune_from_model: str | None = II("checkpoint.finetune_from_model")
     reset_optimizer: bool = II("checkpoint.reset_optimizer")
     best_checkpoint_metric: str = II("checkpoint.best_checkpoint_metric")
     maximize_best_checkpoint_metric: bool = II("checkpoint.maximize_best_checkpoint_metric")

@@ -3,8 +3,6 @@
 python -m preprocess.shipped.points OPENDIAL TOPICDIAL SAMSUM_DIR OUT
 """
 
-from __future__ import annotations
-
 import random
 import sys
 from pathlib import Path

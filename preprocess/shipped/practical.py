@@ -1,7 +1,5 @@
 """Support, clinic and office chats with their points, put together from model-written templates."""
 
-from __future__ import annotations
-
 import random
 import re
 from collections.abc import Iterator, Sequence

@@ -3,8 +3,6 @@
 python -m preprocess.shipped.summary SAMSUM_DIR DIALOGSUM_DIR OUT
 """
 
-from __future__ import annotations
-
 import random
 import re
 import sys

@@ -1,7 +1,5 @@
 """Other names and years in a topic's sessions and points alike, so that recall cannot help."""
 
-from __future__ import annotations
-
 import random
 import re
 from collections.abc import Sequence

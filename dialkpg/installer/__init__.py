@@ -1,0 +1,1 @@
+"""Building fairseq, which has no release for this Python, from its makers' source."""
