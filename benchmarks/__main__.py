@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks import commands, decoding, text, topics, training
 from benchmarks.processes import WORK
-from dialkpg.tables import markdown
+from dialkpg.files.markdown import markdown
 
 SAMSUM, DIALOGSUM = "samsum/test.json", "dialogsum/dialogsum.test.jsonl"
 JOBS: dict[str, Callable[[argparse.Namespace], Iterator[list[str]]]] = {

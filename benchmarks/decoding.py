@@ -10,14 +10,14 @@ from statistics import fmean
 
 from benchmarks import inputs
 from benchmarks.processes import ROOT, WORK, run
-from dialkpg.checkpoints import network_with
-from dialkpg.export.folder import load_model, read_description, write_export
+from dialkpg.files.shipped import model_path
 from dialkpg.metrics.scores import example_rouge
+from dialkpg.networks.building import network_from_weights
 from dialkpg.records import Session
 from dialkpg.search import SUMMARY_SEARCH, SearchOptions
-from dialkpg.sequences import dialogue_source, topic_source
-from dialkpg.shipped import located
-from dialkpg.vocabulary import EOS, UNK
+from dialkpg.serialization.exports import load_model, read_metadata, write_export
+from dialkpg.tokenization.sequences import dialogue_source, topic_source
+from dialkpg.tokenization.vocabulary import EOS, UNK
 
 PLAIN = {
     "summary": {"prompt": False, "extractor": False, "topics": 0},
@@ -33,10 +33,10 @@ _ONE_AT_A_TIME = 32  # every so many
 def plain_bart(name: str) -> dict[str, str]:
     """A shipped model without its method's parts, in each decoder's format."""
     folders = {kind: WORK / f"{name}-{kind}" for kind in ("dialkpg", "transformers", "ctranslate2")}
-    description, network = load_model(located(name))
-    config, weights = replace(description.config, **PLAIN[name]), network.state_dict()
-    kept = {key: weights[key] for key in network_with(config, None).state_dict()}
-    write_export(replace(description, config=config, topic_model=None), kept, folders["dialkpg"])
+    metadata, network = load_model(model_path(name))
+    config, weights = replace(metadata.config, **PLAIN[name]), network.state_dict()
+    kept = {key: weights[key] for key in network_from_weights(config, None).state_dict()}
+    write_export(replace(metadata, config=config, topic_model=None), kept, folders["dialkpg"])
     run("dialkpg", "export", name, folders["transformers"], "--format", "transformers")
     run(
         "ct2-transformers-converter",
@@ -84,13 +84,13 @@ class Contest:
 
 
 def _of_dialogues(sessions: Sequence[Session], one_at_a_time: bool = False) -> Contest:
-    tokenizer = read_description(located("summary")).tokenizer
+    tokenizer = read_metadata(model_path("summary")).tokenizer
     sources = [dialogue_source(session, tokenizer) for session in sessions]
     return Contest("summary", sources, SUMMARY_SEARCH, one_at_a_time)
 
 
 def _rouge(sessions: Sequence[Session], result: Result) -> list[str]:
-    tokenizer = read_description(located("summary")).tokenizer
+    tokenizer = read_metadata(model_path("summary")).tokenizer
     scores = [
         example_rouge([[text] for text in session.summaries], [tokenizer.decode(ids)], points=False)
         for session, ids in zip(sessions, result.outputs, strict=True)
@@ -136,7 +136,7 @@ def one_at_a_time(file: Path) -> Iterator[list[str]]:
 
 
 def long_lists(corpora: Path) -> Iterator[list[str]]:
-    tokenizer = read_description(located("points")).tokenizer
+    tokenizer = read_metadata(model_path("points")).tokenizer
     yield ["Topics", "Output tokens/s", "CTranslate2", "Ratio", "Peak GB", "Tokens an output"]
     for sessions in (1, 4, 10):
         sources = [topic_source(t, tokenizer).tokens for t in inputs.topics_of(sessions, corpora)]

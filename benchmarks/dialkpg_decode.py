@@ -6,8 +6,8 @@ The commands set a policy on memory for their process, and a Python program has 
 import sys
 
 from benchmarks.contest import compete, read_job
-from dialkpg.allocator import keep_freed_memory
-from dialkpg.inference import Generator
+from dialkpg.cli.allocator import keep_freed_memory
+from dialkpg.pipeline.inference import Generator
 from dialkpg.search import SearchOptions
 
 if __name__ == "__main__":

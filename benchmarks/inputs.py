@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from benchmarks.processes import WORK, run
-from dialkpg.files import write_json_lines
+from dialkpg.files.writing import write_json_lines
 from dialkpg.readers import parse_sessions, parse_topics, read_rows
 from dialkpg.records import Session, Topic
 

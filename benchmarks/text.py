@@ -9,14 +9,14 @@ from pathlib import Path
 from benchmarks import inputs
 from benchmarks.processes import PEERS, WORK, Run, run
 from dialkpg.baselines.extractive import origin_all
-from dialkpg.hub import BART_BASE
-from dialkpg.metrics import stemmers
-from dialkpg.metrics.rouge import ROUGE_NAMES
+from dialkpg.files.hub import BART_BASE
 from dialkpg.metrics.scores import example_rouge
 from dialkpg.records import Topic
-from dialkpg.salience import PAPER_THRESHOLDS, Labeller
-from dialkpg.sequences import topic_source
-from dialkpg.tokenizer import Tokenizer
+from dialkpg.text import stemmers
+from dialkpg.text.rouge import ROUGE_NAMES
+from dialkpg.tokenization.salience import PAPER_THRESHOLDS, Labeller
+from dialkpg.tokenization.sequences import topic_source
+from dialkpg.tokenization.tokenizer import Tokenizer
 
 
 def _row(

@@ -14,10 +14,11 @@ from fairseq.data.iterators import EpochBatchIterator
 
 from benchmarks import inputs
 from benchmarks.processes import PEERS, ROOT, WORK, Run, run
-from dialkpg.hub import BART_BASE
-from dialkpg.networks.bart import SHAPES, Bart, BartConfig
-from dialkpg.networks.layers import Dropout
+from dialkpg.files.hub import BART_BASE
+from dialkpg.networks.bart import Bart
+from dialkpg.networks.config import SHAPES, BartConfig, Dropout
 from dialkpg.networks.pretrained import load_pretrained
+from dialkpg.serialization.tasks import TASKS
 from fairseq_plugins.data.dataset import ConversationDataset
 from fairseq_plugins.data.folder import DICTIONARY, Folder
 
@@ -26,7 +27,7 @@ BATCH_SIZE = 16
 DEFAULT_DROPOUT, BARTS_DROPOUT = Dropout(0.1), Dropout(0.1, 0.1, 0.1)
 LEARNING_RATE = 5e-5
 PLAIN_BART = ("--no-topic-prompt", "--no-topic-extractor")
-# What dialkpg.allocator sets from inside, for a process that does not use it
+# What dialkpg.cli.allocator sets from inside, for a process that does not use it
 KEPT_MEMORY = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": str(2**34)}
 
 
@@ -88,7 +89,7 @@ class Job:
 
     def ours(self, *flags: object) -> Result:
         task = self.folder.manifest.task
-        method = task.replace("dialkpg", "msam")
+        method = TASKS[task].method
         trained = run(
             *("fairseq-train", self.folder.path, *self._flags(), *flags),
             *("--user-dir", ROOT / "fairseq_plugins", "--task", task),

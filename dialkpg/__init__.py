@@ -4,12 +4,12 @@ from functools import cache
 lazy from pathlib import Path
 
 from dialkpg.errors import InputError
-from dialkpg.hub import MINILM
-from dialkpg.shipped import BY_COMMAND
-lazy from dialkpg.inference import Generator
-lazy from dialkpg.model import Model
+from dialkpg.files.hub import MINILM
 lazy from dialkpg.networks.precision import PRECISIONS
-lazy from dialkpg.sentence_encoder import SentenceEncoder
+lazy from dialkpg.networks.sentence_encoder import SentenceEncoder
+lazy from dialkpg.pipeline.inference import Generator
+lazy from dialkpg.pipeline.model import Model
+lazy from dialkpg.serialization.tasks import Task
 
 __version__ = "0.1.0"
 __all__ = ["EXTRACTIVE", "InputError", "__version__", "load"]
@@ -23,9 +23,9 @@ def load(
     device: str | None = None,
     encoder: str = MINILM,
 ) -> Model:
-    """`points`, `summary`, `extractive`, a checkpoint or an exported folder. None needs fairseq.
+    """`points`, `summary`, `extractive`, a checkpoint or an exported folder.
 
-    Without a name, each method loads its own shipped model when it is first called.
+    fairseq is not required. Without a name, each method loads its own shipped model on first use.
     `precision` is `auto`, `fp32` or `bf16`. Without a `device`, CUDA is used where there is one.
     `encoder` is the sentence encoder that groups sessions and merges duplicates.
     """
@@ -33,10 +33,10 @@ def load(
         raise InputError(f"precision '{precision}' is not one of {', '.join(PRECISIONS)}")
     loaded = cache(lambda name: Generator.load(name, precision, device))
 
-    def generator(command: str) -> Generator | None:
+    def generator(task: Task) -> Generator | None:
         if name_or_path == EXTRACTIVE:
             return None
-        return loaded(BY_COMMAND[command] if name_or_path is None else name_or_path)
+        return loaded(task.shipped if name_or_path is None else name_or_path)
 
     if name_or_path not in (None, EXTRACTIVE):
         loaded(name_or_path)

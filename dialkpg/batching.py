@@ -1,45 +1,20 @@
-"""Search for many sources: in batches of like lengths, and on a CPU one batch to a core."""
+"""Cutting a sequence of items into batches of bounded size."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from itertools import chain
-
-import torch
-
-from dialkpg.networks.precision import carried_over
-from dialkpg.runs import batches
-
-_BATCH_TOKENS = 6000
-_BATCH_EXAMPLES = 64
-_MOST_WORKERS = 8  # more would wait for the interpreter
+from collections.abc import Iterable, Iterator, Sequence
 
 
-@contextmanager
-def _threads(count: int) -> Iterator[None]:
-    before = torch.get_num_threads()
-    torch.set_num_threads(count)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(before)
-
-
-def in_batches[Result](
-    run: Callable[[list[int]], Sequence[Result]], sizes: Sequence[int], device: torch.device
-) -> dict[int, Result]:
-    """What `run` gives for each index of `sizes`, but for those of size 0.
-
-    A search step is too small for several threads to share well, so each takes its own batch.
-    """
-    order = sorted(filter(sizes.__getitem__, range(len(sizes))), key=sizes.__getitem__)
-    cores = torch.get_num_threads()
-    workers = min(cores, len(order), _MOST_WORKERS) if device.type == "cpu" else 1
-    groups = batches(order, sizes, workers * _BATCH_TOKENS, workers * _BATCH_EXAMPLES)
-    dealt = [group[n::workers] for group in groups for n in range(min(workers, len(group)))][::-1]
-    if workers > 1:
-        with _threads(cores // workers), ThreadPoolExecutor(workers) as pool:
-            results = list(pool.map(carried_over(run), dealt))
-    else:
-        results = list(map(run, dealt))
-    return dict(zip(chain(*dealt), chain(*results), strict=True))
+def batches(
+    order: Iterable[int], sizes: Sequence[int], max_tokens: int | None, max_items: int | None = None
+) -> Iterator[list[int]]:
+    """Cut `order` into batches within both limits. An item over `max_tokens` is one alone."""
+    batch: list[int] = []
+    tokens = 0
+    for index in order:
+        too_long = max_tokens is not None and tokens + sizes[index] > max_tokens
+        if batch and (too_long or len(batch) == max_items):
+            yield batch
+            batch, tokens = [], 0
+        batch.append(index)
+        tokens += sizes[index]
+    if batch:
+        yield batch

@@ -4,7 +4,8 @@ Everything registers here, since fairseq scans `tasks/` and `models/` only if it
 to import the package.
 """
 
-from fairseq_plugins import host  # noqa: I001  (first: it checks that fairseq is there)
+from fairseq_plugins.compat import startup  # noqa: I001  (first: it checks that fairseq is there)
+from fairseq_plugins.compat import adam
 from fairseq_plugins import criterions, models, scorer, tasks
 
-__all__ = ["criterions", "host", "models", "scorer", "tasks"]
+__all__ = ["adam", "criterions", "models", "scorer", "startup", "tasks"]

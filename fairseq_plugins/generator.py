@@ -7,10 +7,11 @@ from typing import Any
 from fairseq.dataclass.configs import GenerationConfig
 from torch import Tensor
 
-from dialkpg.batching import in_batches
 from dialkpg.errors import InputError
-from dialkpg.search import Hypothesis, SearchOptions, beam_search
-from dialkpg.vocabulary import EOS
+from dialkpg.search import SearchOptions
+from dialkpg.search.beam import Hypothesis, beam_search
+from dialkpg.search.parallel import map_batches
+from dialkpg.tokenization.vocabulary import EOS
 
 _OURS = [field.name for field in fields(SearchOptions) if field.name != "repeat_points"]
 # Flags that take effect outside the generator, or that ours reads besides `_OURS`
@@ -41,14 +42,14 @@ def _in_fairseqs_form(hypothesis: Hypothesis) -> dict[str, Any]:
 class BeamGenerator:
     eos = EOS
 
-    def __init__(self, options: SearchOptions) -> None:
+    def __init__(self, model: Any, options: SearchOptions) -> None:
+        self.model = model
         self.options = options
 
     def generate(
-        self, models: Sequence[Any], sample: dict[str, Any], **_unused: Any
+        self, _models: Sequence[Any], sample: dict[str, Any], **_unused: Any
     ) -> list[list[dict[str, Any]]]:
-        [model] = models
-        found = self.search(model, sample["net_input"])
+        found = self.search(self.model, sample["net_input"])
         return [list(map(_in_fairseqs_form, hypotheses)) for hypotheses in found]
 
     def search(self, model: Any, inputs: dict[str, Tensor]) -> list[list[Hypothesis]]:
@@ -58,5 +59,5 @@ class BeamGenerator:
             return beam_search(model.network, memory, own["src_lengths"], self.options)
 
         lengths = inputs["src_lengths"]
-        found = in_batches(run, lengths.tolist(), lengths.device)
+        found = map_batches(run, lengths.tolist(), lengths.device)
         return [found[i] for i in range(len(lengths))]

@@ -11,14 +11,19 @@ from dialkpg.cli.arguments import add_columns, add_precision, add_responder, pos
 from dialkpg.cli.messages import one_line_errors
 from dialkpg.corpus.splits import SPLITS
 from dialkpg.errors import InputError
-from dialkpg.files import new_folder
+from dialkpg.files.writing import atomic_folder
 from dialkpg.networks.topclus import POOLINGS
 from dialkpg.readers import Row, check_responders, parse_sessions, parse_topics, read_rows
 from dialkpg.records import Session, Topic
-from dialkpg.salience import PAPER_THRESHOLDS, TOKEN_RULES, Labeller, quantile_thresholds
-from dialkpg.tokenizer import Tokenizer
-from dialkpg.topics.discovery import DiscoverySettings
-from dialkpg.topics.model import ENCODERS
+from dialkpg.tokenization.salience import (
+    PAPER_THRESHOLDS,
+    TOKEN_RULES,
+    Labeller,
+    quantile_thresholds,
+)
+from dialkpg.tokenization.tokenizer import Tokenizer
+from dialkpg.topic_model.discovery import DiscoverySettings
+from dialkpg.topic_model.model import ENCODERS
 from fairseq_plugins.data import binarizer
 from fairseq_plugins.data.folder import MANIFEST, OWN_NAMES, Folder
 
@@ -133,7 +138,7 @@ def _tokenizer(
     return Tokenizer.train(binarizer.texts(splits["train"]), args.sentencepiece_size)
 
 
-def _binarize_topics(
+def _binarize_points(
     args: argparse.Namespace, rows: Mapping[str, list[Row]], reused: Folder | None, out: Path
 ) -> None:
     splits = {name: parse_topics(split, args.responder) for name, split in rows.items()}
@@ -145,19 +150,19 @@ def _binarize_topics(
         labeller = Labeller(args.token_labels, PAPER_THRESHOLDS)
     else:  # from the training split, or the first that there is
         labeller = Labeller(args.token_labels, quantile_thresholds(next(iter(splits.values()))))
-    columns = {n: binarizer.topic_columns(n, s, tokenizer, labeller) for n, s in splits.items()}
+    columns = {n: binarizer.points_columns(n, s, tokenizer, labeller) for n, s in splits.items()}
     binarizer.write_folder(out, args.task, columns, tokenizer, asdict(labeller))
 
 
-def _binarize_sessions(
+def _binarize_summaries(
     args: argparse.Namespace, rows: Mapping[str, list[Row]], reused: Folder | None, out: Path
 ) -> None:
     splits = {name: parse_sessions(split) for name, split in rows.items()}
     tokenizer = _tokenizer(args, splits, reused)
-    columns = {n: binarizer.session_columns(n, s, tokenizer) for n, s in splits.items()}
+    columns = {n: binarizer.summary_columns(n, s, tokenizer) for n, s in splits.items()}
     labels = reused.manifest.labels if reused else {}
     if reused and reused.topic_model:
-        binarizer.add_topics(out, columns, (), tokenizer, reused, args.precision)
+        binarizer.add_latent_topics(out, columns, (), tokenizer, reused, args.precision)
     elif not reused and "train" in splits and args.topic_encoder != "none":
         encoder = ENCODERS.get(args.topic_encoder, args.topic_encoder)
         settings = DiscoverySettings(
@@ -169,7 +174,9 @@ def _binarize_sessions(
             sample_tokens=args.topic_sample_tokens,
             seed=args.seed,
         )
-        binarizer.add_topics(out, columns, splits["train"], tokenizer, settings, args.precision)
+        binarizer.add_latent_topics(
+            out, columns, splits["train"], tokenizer, settings, args.precision
+        )
         labels = asdict(settings)
     else:
         logger.info("no topic model in this folder; a trained model computes its own topics")
@@ -192,7 +199,7 @@ def main(argv: Sequence[str] | None = None) -> None:
                 f"or a new --destdir with --reuse {args.destdir}"
             )
     reused = Folder(args.reuse, args.task) if args.reuse else None
-    binarize = _binarize_topics if args.task == "dialkpg" else _binarize_sessions
-    with new_folder(args.destdir, MANIFEST, OWN_NAMES) as out:
+    binarize = _binarize_points if args.task == "dialkpg" else _binarize_summaries
+    with atomic_folder(args.destdir, MANIFEST, OWN_NAMES) as out:
         binarize(args, rows, reused, out)
     logger.info("wrote %s", args.destdir)

@@ -5,7 +5,7 @@ import pytest
 import torch
 from hypothesis import HealthCheck, settings
 
-from dialkpg.sentence_encoder import SentenceEncoder
+from dialkpg.networks.sentence_encoder import SentenceEncoder
 from tests import commands
 from tests.synthetic import EXAMPLES, write_tiny_bart, write_tiny_bert
 

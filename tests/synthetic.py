@@ -8,11 +8,11 @@ from pathlib import Path
 import torch
 from torch.nn.utils.rnn import pad_sequence
 
-from dialkpg.checkpoints import build_network
-from dialkpg.networks.layers import Dropout, Shape
+from dialkpg.networks.building import build_network
+from dialkpg.networks.config import Dropout, Shape
 from dialkpg.readers import Row, parse_topics
-from dialkpg.tokenizer import Tokenizer
-from dialkpg.vocabulary import BOS, EOS, PAD, Vocabulary
+from dialkpg.tokenization.tokenizer import Tokenizer
+from dialkpg.tokenization.vocabulary import BOS, EOS, PAD, Vocabulary
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
 VOCABULARY = Vocabulary(30)

@@ -9,7 +9,7 @@ from torch.testing import assert_close
 from dialkpg.baselines.bertsum import select
 from dialkpg.baselines.extractive import textrank
 from dialkpg.baselines.seq2seq import Seq2Seq
-from dialkpg.sequences import target, topic_from_tokens, topic_source
+from dialkpg.tokenization.sequences import target, topic_from_tokens, topic_source
 from fairseq_plugins.data.folder import Folder
 from tests.commands import generate, lines, preprocess, refusal, run, statistics, train, train_log
 from tests.synthetic import topic, write_records

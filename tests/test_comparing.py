@@ -133,15 +133,15 @@ def test_compare_splits_by_length_and_sessions_and_plots(tmp_path):
 
 
 def test_compare_splits_by_the_entropy_of_topics(summary_data, monkeypatch):
-    from dialkpg.topics import discovery
+    from dialkpg.evaluation import subsets
 
     def label_all(*args):
         labels = real(*args)
         labels.distribution[:2] = torch.tensor([[0.9, 0.05, 0.05], [0.8, 0.1, 0.1]])  # 0.39, 0.64
         return labels
 
-    real, test = discovery.label_all, EXAMPLES / "summaries" / "test.jsonl"
-    monkeypatch.setattr(discovery, "label_all", label_all)
+    real, test = subsets.label_all, EXAMPLES / "summaries" / "test.jsonl"
+    monkeypatch.setattr(subsets, "label_all", label_all)
     output = run(
         "dialkpg", "compare", "--ref", test, test, "--by", "topics", "--topic-model", summary_data
     )

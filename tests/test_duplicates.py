@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dialkpg.claims import Claim, Said
 from dialkpg.corpus.trimming import trim_sentence
-from dialkpg.duplicates import Matcher, differ_in_detail
+from dialkpg.knowledge.claims import Claim, Said
+from dialkpg.knowledge.duplicates import Matcher, differ_in_detail
 
 
 @pytest.mark.parametrize(

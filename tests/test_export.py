@@ -6,12 +6,14 @@ import torch
 import transformers
 from torch.testing import assert_close
 
-from dialkpg.checkpoints import network_with, read_checkpoint
-from dialkpg.export.folder import load_model
-from dialkpg.inference import Generator
-from dialkpg.search import SearchOptions, beam_search
-from dialkpg.sequences import topic_source
-from dialkpg.vocabulary import EOS
+from dialkpg.networks.building import network_from_weights
+from dialkpg.pipeline.inference import Generator
+from dialkpg.search import SearchOptions
+from dialkpg.search.beam import beam_search
+from dialkpg.serialization.checkpoints import read_checkpoint
+from dialkpg.serialization.exports import load_model
+from dialkpg.tokenization.sequences import topic_source
+from dialkpg.tokenization.vocabulary import EOS
 from tests.commands import preprocess, refusal, run, train
 from tests.synthetic import EXAMPLES, padded, topic, write_tiny_bart
 
@@ -68,11 +70,11 @@ def test_an_adapter_is_small_and_is_merged_on_loading(adapted, tmp_path):
     whole, adapter = export(adapted, tmp_path / "w"), export(adapted, tmp_path / "a", "--adapter")
     large, small = ((f / "network.safetensors").stat().st_size for f in (whole, adapter))
     assert small < large / 100
-    description, stored = read_checkpoint(adapted)
-    expected = logits(network_with(description.config, stored))
+    metadata, stored = read_checkpoint(adapted)
+    expected = logits(network_from_weights(metadata.config, stored))
     for folder in (whole, adapter):
-        description, network = load_model(folder)
-        assert description.config.lora_rank == 0
+        metadata, network = load_model(folder)
+        assert metadata.config.lora_rank == 0
         assert_close(logits(network), expected, atol=1e-5, rtol=0)
 
 
@@ -121,8 +123,8 @@ def test_transformers_finds_what_we_find_with_the_exported_backbone(points_data,
     plain = ["--salience", "none", "--session-encoding", "joint"]
     checkpoint = train(points_data, tmp_path / "run", *plain, updates=30)
     folder = export(checkpoint, tmp_path / "bart", "--format", "transformers")
-    description, ours = load_model(checkpoint)
-    source = padded(topic_source(topic("A: Hi.\nB: Hello."), description.tokenizer).tokens)
+    metadata, ours = load_model(checkpoint)
+    source = padded(topic_source(topic("A: Hi.\nB: Hello."), metadata.tokenizer).tokens)
     text = "<session><utterance><seeker> Hi.<utterance><responder> Hello.</s>"
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     assert tokenizer.encode(text, add_special_tokens=False) == source[0].tolist()

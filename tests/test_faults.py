@@ -10,9 +10,9 @@ import sys
 import pytest
 from torch.testing import assert_close
 
-from dialkpg import model
-from dialkpg.checkpoints import read_checkpoint
+from dialkpg.pipeline import model
 from dialkpg.readers import limits
+from dialkpg.serialization.checkpoints import read_checkpoint
 from tests.commands import process, refusal, run, train
 from tests.synthetic import EXAMPLES, write_records
 

@@ -94,7 +94,7 @@ def test_every_format_and_encoding_gives_the_same_conversation(tmp_path, form):
             assert said(read_rows(tmp_path / "chat")) == expected
 
 
-def test_a_folder_is_read_in_order_and_names_what_it_skips(tmp_path, capsys):
+def test_a_folder_is_read_in_order_and_names_what_it_skips(tmp_path, caplog):
     (tmp_path / "sub").mkdir()
     for name, form in (("b.TXT", "transcript"), ("a.csv", "utterances"), ("sub/c.vtt", "webvtt")):
         (tmp_path / name).write_text(FORMS[form], encoding="utf-8")
@@ -103,7 +103,7 @@ def test_a_folder_is_read_in_order_and_names_what_it_skips(tmp_path, capsys):
     found = parse_sessions(read_rows(tmp_path))
     assert [session.id for session in found] == ["T1", "b", "c"]
     assert [turn.date for turn in found[2].turns] == ["00:00:01", "00:03", "00:07"]
-    assert "logo.png" in capsys.readouterr().err
+    assert "logo.png" in caplog.text
 
 
 def test_other_columns_are_named_by_flag():

@@ -8,7 +8,7 @@ import pytest
 import torch
 
 import dialkpg
-from dialkpg.point_lists import split_points
+from dialkpg.text.point_lists import split_points
 from fairseq_plugins import generator
 from tests.commands import fairseq, generate, interactive, lines, preprocess, refusal, run, scores
 from tests.synthetic import EXAMPLES, write_records

@@ -11,21 +11,21 @@ from hypothesis import strategies as st
 from scipy.linalg import hadamard
 from torch.testing import assert_close
 
-from dialkpg.batching import in_batches
-from dialkpg.checkpoints import build_network
 from dialkpg.kernels import ranking
 from dialkpg.kernels.attention import attend_within
-from dialkpg.kernels.history import IndexedHistory
+from dialkpg.kernels.kv_cache import IndexedKVCache
+from dialkpg.kernels.matmul import Int8Matrix
 from dialkpg.kernels.norms import add_and_norm
-from dialkpg.kernels.products import Matrix
-from dialkpg.networks.attention import attention, split_heads
-from dialkpg.networks.history import MaskedHistory
-from dialkpg.networks.layers import Dropout, Shape
+from dialkpg.networks.attention import KVCache, attention, split_heads
+from dialkpg.networks.backends import INT8, has_fast_int8, quantized
+from dialkpg.networks.building import build_network
+from dialkpg.networks.config import Dropout, Shape
 from dialkpg.networks.msam import MsamConfig
 from dialkpg.networks.packing import Packing
-from dialkpg.networks.precision import has_fast_int8, is_int8, searching
-from dialkpg.search import SearchOptions, beam_search
-from dialkpg.vocabulary import EOS, PAD, Vocabulary
+from dialkpg.search import SearchOptions
+from dialkpg.search.beam import beam_search
+from dialkpg.search.parallel import map_batches
+from dialkpg.tokenization.vocabulary import EOS, PAD, Vocabulary
 from tests.commands import ROOT, process
 from tests.synthetic import padded
 
@@ -43,7 +43,7 @@ def test_a_product_is_the_exact_one_but_for_rounding(seed, rows, outputs, gelu):
     weight, bias = torch.randn(outputs, 640) / 25, torch.randn(outputs)
     x = torch.randn(rows, 640) + 3 * (seed % 2)
     x[0], weight[0] = seed % 3, weight[0] * (seed % 5)  # rows without a range
-    exact, matrix = F.linear(x, weight, bias), Matrix(weight, bias)
+    exact, matrix = F.linear(x, weight, bias), Int8Matrix(weight, bias)
     assert_close(matrix(x, gelu), F.gelu(exact) if gelu else exact, atol=0.4, rtol=0.02)
     assert torch.equal(matrix(x, gelu)[-1:], matrix(x[-1:], gelu))
 
@@ -55,7 +55,7 @@ def test_a_product_of_whole_bytes_is_exact():
     weight[:, 0], x[:, 0], x[:, 1] = 127, 0, 255
     flips = hadamard(8).ravel()
     back = torch.block_diag(*[torch.tensor(hadamard(64) * flips) / 64] * 2)  # undoes the rotation
-    assert torch.equal(Matrix(weight @ back, None)(x @ back, False), x @ weight.T / 64)
+    assert torch.equal(Int8Matrix(weight @ back, None)(x @ back, False), x @ weight.T / 64)
 
 
 @needs_vnni
@@ -65,7 +65,7 @@ def test_a_huge_column_leaves_the_others_their_precision():
     weight[:, 7] *= 30
     x[:, 7] = 0
     exact = x @ weight.T
-    assert (Matrix(weight, None)(x, False) - exact).std() < 0.03 * exact.std()  # unrotated: 0.07
+    assert (Int8Matrix(weight, None)(x, False) - exact).std() < 0.03 * exact.std()  # else 0.07
 
 
 @given(seeds, st.sampled_from([(1, 64), (2, 3, 192)]), st.sampled_from([0, 1, 100]))
@@ -90,13 +90,12 @@ def test_self_attention(seed, lengths, heads):
 
 @settings(max_examples=20)
 @given(seeds, lengths, st.integers(1, 5))
-def test_both_histories_attend_alike_as_beams_and_examples_change(seed, lengths, beam):
+def test_both_caches_attend_alike_as_beams_and_examples_change(seed, lengths, beam):
     torch.manual_seed(seed)
     packing, examples = Packing(torch.tensor(lengths)), len(lengths)
     source = torch.randn(2, sum(lengths), 128).bfloat16().float()
-    indexed = IndexedHistory([tuple(source)], packing.lengths, 2)
-    in_heads = tuple(split_heads(packing.pad(x), 2) for x in source)
-    masked = MaskedHistory([in_heads], packing.mask)
+    indexed = IndexedKVCache([tuple(source)], packing.lengths, 2)
+    masked = KVCache([tuple(source)], packing, 2)
     for step in range(70):
         live = beam if step else 1
         projected = torch.randn(examples, live, 3 * 128).bfloat16().float()
@@ -104,12 +103,12 @@ def test_both_histories_attend_alike_as_beams_and_examples_change(seed, lengths,
         parents = torch.randint(live, (examples, beam))
         kept = torch.randint(examples, (examples + 1 - step % 3 or 1,))
         found = []
-        for history in (indexed, masked):
-            history.advance()
-            found.append([history.attend_past(0, projected), history.attend_source(0, query)])
-            history.follow(parents)
+        for cache in (indexed, masked):
+            cache.advance()
+            found.append([cache.attend_past(0, projected), cache.attend_source(0, query)])
+            cache.reorder(parents)
             if step % 20 == 10:
-                history.select(kept)
+                cache.select(kept)
         examples = len(kept) if step % 20 == 10 else examples
         assert_close(*found, atol=1e-4, rtol=1e-4)
 
@@ -139,9 +138,9 @@ def best(network, sources):
 @needs_vnni
 def test_int8_search_scores_are_near_the_exact_forced_scores():
     network, sources = wide_network()
-    with searching("auto", CPU, SHAPE):
-        assert is_int8()
-        found = best(network, sources)
+    with torch.no_grad():
+        found = best(in_int8 := quantized(network), sources)
+    assert in_int8.backend is INT8
     for source, (tokens, scores) in zip(sources, found, strict=True):
         states, _ = network.decode(padded([EOS, *tokens[:-1]]), network.encode(padded(source)))
         exact = network.logits(states).log_softmax(-1)[range(len(tokens)), tokens]
@@ -151,10 +150,11 @@ def test_int8_search_scores_are_near_the_exact_forced_scores():
 @pytest.mark.parametrize("precision", ["fp32", pytest.param("auto", marks=needs_vnni)])
 def test_threads_find_what_each_source_gets_alone(precision):
     network, sources = wide_network()
+    network = quantized(network) if precision == "auto" else network
     torch.set_num_threads(3)
     try:
-        with searching(precision, CPU, SHAPE):
-            found = in_batches(lambda b: best(network, [sources[i] for i in b]), [5, 9, 0, 7], CPU)
+        with torch.no_grad():
+            found = map_batches(lambda b: best(network, [sources[i] for i in b]), [5, 9, 0, 7], CPU)
             alone = {i: best(network, [sources[i]])[0] for i in (0, 1, 3)}
         assert torch.get_num_threads() == 3
     finally:

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dialkpg
-from dialkpg.duplicates import Matcher
 from dialkpg.knowledge.checking import Proposal, checked_points
+from dialkpg.knowledge.duplicates import Matcher
 from dialkpg.knowledge.parts import session_parts, topic_parts
-from dialkpg.model import Model
+from dialkpg.pipeline.model import Model
 from tests.commands import preprocess, refusal, run
 from tests.synthetic import EXAMPLES, topic, write_records
 
@@ -224,12 +224,12 @@ def test_the_api_takes_strings_dicts_records_and_messages(model):
     assert model.summarize(text)[0].summary == "user: Open? assistant: We open at 9 am."
 
 
-def test_other_languages_get_a_message(model, capsys):
+def test_other_languages_get_a_message(model, caplog, capsys):
     model.points(
         "A: Wie lange dauert die Erstattung?\n"
         "B: Die Erstattung dauert vierzehn Tage, und das Geld geht auf Ihr Konto."
     )
-    assert "mostly not English" in capsys.readouterr().err
+    assert "mostly not English" in caplog.text
     run("dialkpg", "summarize", SUPPORT)
     assert "English" not in capsys.readouterr().err
 

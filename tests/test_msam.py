@@ -9,7 +9,7 @@ from torch.testing import assert_close
 from dialkpg.networks.bart import pack
 from dialkpg.networks.msam import SALIENCE_MODES, Allocation, MsamConfig, running_positions
 from dialkpg.networks.packing import Packing
-from dialkpg.vocabulary import EOS
+from dialkpg.tokenization.vocabulary import EOS
 from fairseq_plugins.criterions.msam import MsamCriterion, MsamLossOptions
 from fairseq_plugins.models.msam import MsamTiny
 from tests.synthetic import SESSION, UTTERANCE, network, padded, session, targets

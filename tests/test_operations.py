@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch.testing import assert_close
 
-from dialkpg.networks import attention, dropout, table
+from dialkpg.networks import attention, dropout, embedding
 from dialkpg.networks.linear import Linear
 
 BF16 = torch.autocast("cpu", torch.bfloat16)
@@ -31,10 +31,10 @@ def gradients(*tensors):
 @pytest.mark.parametrize("adapted", [False, True])
 @pytest.mark.parametrize("passes", [1, 2])
 def test_the_blockwise_loss_has_autograds_values_and_gradients(monkeypatch, adapted, passes):
-    monkeypatch.setattr(table, "_BLOCK", 7)
-    ours = table.Table(30, 8)
+    monkeypatch.setattr(embedding, "_BLOCK", 7)
+    ours = embedding.TiedEmbedding(30, 8)
     if adapted:
-        ours.adapt()
+        ours.add_lora()
     plain = copy.deepcopy(filled(ours))
     tokens, target = torch.tensor([3, 29, 3, 25, 0]), torch.tensor([0, 6, 7, 24, 27])
     weights = torch.randn(2, 5)
@@ -51,10 +51,10 @@ def test_the_blockwise_loss_has_autograds_values_and_gradients(monkeypatch, adap
 
 @pytest.mark.parametrize("causal", [False, True])
 def test_attention_by_products_has_the_fused_kernels_values_and_gradients(monkeypatch, causal):
-    monkeypatch.setattr(attention, "_SCORES_AT_A_TIME", 150)
+    monkeypatch.setattr(attention, "_BLOCK_SCORES", 150)
     inputs = [torch.randn(5, 2, 6, 4, requires_grad=True) for _ in range(3)]
     mask = None if causal else (torch.arange(6) < torch.arange(2, 7)[:, None])[:, None, None]
-    found = attention.by_products(*inputs, mask, 0.0)
+    found = attention.attention_by_matmul(*inputs, mask, 0.0)
     wanted = F.scaled_dot_product_attention(*inputs, mask, is_causal=causal)
     assert_close(found, wanted)
     weights = torch.randn_like(found)
@@ -84,7 +84,7 @@ def test_a_mask_depends_on_the_seed_alone():
 def test_an_adapter_starts_at_zero_and_merges_exactly():
     layer, x = filled(Linear(16, 8)), torch.randn(3, 16)
     before = layer(x)
-    layer.adapt(2)
+    layer.add_lora(2)
     assert torch.equal(layer(x), before)
     assert_close(filled(layer)(x), F.linear(x, layer.merged(), layer.bias))
 
@@ -92,7 +92,7 @@ def test_an_adapter_starts_at_zero_and_merges_exactly():
 @torch.no_grad()
 def test_a_prepacked_weight_follows_training_and_loading():
     layer, x = Linear(16, 8), torch.randn(3, 2, 16)
-    layer.adapt(2)
+    layer.add_lora(2)
 
     def check():
         with BF16:

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from dialkpg.salience import PAPER_THRESHOLDS
+from dialkpg.tokenization.salience import PAPER_THRESHOLDS
 from fairseq_plugins.data.dataset import ConversationDataset
 from fairseq_plugins.data.folder import Folder
 from tests.commands import generate, preprocess, refusal, run, train

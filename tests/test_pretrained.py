@@ -8,13 +8,13 @@ from fairseq.logging import meters
 from safetensors.torch import load_file
 
 from dialkpg import InputError
-from dialkpg.hub import model_file
-from dialkpg.networks.bart import SHAPES
+from dialkpg.files.hub import model_file
 from dialkpg.networks.bert import Bert
-from dialkpg.networks.layers import Dropout
+from dialkpg.networks.config import SHAPES, Dropout
 from dialkpg.networks.msam import Msam, MsamConfig
 from dialkpg.networks.pretrained import load_pretrained
-from dialkpg.vocabulary import BOS, EOS, PAD
+from dialkpg.networks.weights import read_torch_file
+from dialkpg.tokenization.vocabulary import BOS, EOS, PAD
 from tests.synthetic import bart_tokenizer, padded, sentencepiece
 
 BASE = "facebook/bart-base"
@@ -82,3 +82,15 @@ def test_our_bert_has_the_states_of_transformers_bert(tiny_bert):
     assert list(map(len, windows)) == [64, 30, 7]
     for window, states in zip(windows, ours(windows), strict=True):
         torch.testing.assert_close(states, theirs(torch.tensor([window])).last_hidden_state[0])
+
+
+def test_a_file_from_before_torch_1_6_loads_exactly_unless_it_is_cut_or_holds_code(tmp_path):
+    whole = torch.randn(6, 4)
+    state = {"a": whole, "view": whole[2:].T, "half": whole.half(), "n": torch.tensor(3)}
+    torch.save(state, file := tmp_path / "old.pt", _use_new_zipfile_serialization=False)
+    torch.testing.assert_close(read_torch_file(file), state, rtol=0, atol=0)
+    (tmp_path / "cut.pt").write_bytes(file.read_bytes()[:-1])
+    torch.save({"call": print}, tmp_path / "code.pt", _use_new_zipfile_serialization=False)
+    for name in ("cut.pt", "code.pt"):
+        with pytest.raises(InputError, match="cut short, or holding code"):
+            read_torch_file(tmp_path / name)

@@ -3,8 +3,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dialkpg.repeats import end_at_repeat, last_point_repeats, without_last_repeat
-from dialkpg.vocabulary import EOS
+from dialkpg.search.repeats import end_at_repeat, last_point_repeats, without_last_repeat
+from dialkpg.tokenization.vocabulary import EOS
 
 SEPARATOR = 9
 lists = st.lists(st.lists(st.integers(4, 6), max_size=3), min_size=1, max_size=6)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dialkpg.salience import (
+from dialkpg.tokenization.salience import (
     CLASSES,
     PAPER_THRESHOLDS,
     TOKEN_RULES,
@@ -11,7 +11,7 @@ from dialkpg.salience import (
     rouge_l_scores,
     tf_ikf_words,
 )
-from dialkpg.sequences import topic_source
+from dialkpg.tokenization.sequences import topic_source
 from tests.synthetic import bart_tokenizer, sentencepiece, topic
 
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
 from dialkpg.baselines.extractive import BASELINES
-from dialkpg.metrics.rouge import ROUGE_NAMES
 from dialkpg.metrics.variants import VARIANTS
+from dialkpg.text.rouge import ROUGE_NAMES
 from tests.commands import refusal, run
 from tests.synthetic import EXAMPLES, topic, write_records
 

@@ -14,10 +14,11 @@ from torch.testing import assert_close
 
 from dialkpg import InputError
 from dialkpg.networks.msam import MsamConfig
-from dialkpg.search import POINTS_SEARCH, Endings, SearchOptions, beam_search
-from dialkpg.vocabulary import EOS, PAD
+from dialkpg.search import POINTS_SEARCH, SearchOptions
+from dialkpg.search.beam import Endings, beam_search
+from dialkpg.tokenization.vocabulary import EOS, PAD
+from fairseq_plugins.compat.generator import StockGenerator
 from fairseq_plugins.models.msam import MsamTiny
-from fairseq_plugins.stock_generator import StockGenerator
 from tests.synthetic import VOCABULARY, network, padded, session
 
 POINT = VOCABULARY.marker("point")

@@ -6,11 +6,11 @@ import random
 import pytest
 
 import dialkpg
-from dialkpg.checkpoints import read_checkpoint
-from dialkpg.claims import Claim, Said
-from dialkpg.export.folder import read_description
+from dialkpg.files.shipped import model_path
+from dialkpg.knowledge.claims import Claim, Said
 from dialkpg.readers import Row, parse_sessions
-from dialkpg.shipped import located
+from dialkpg.serialization.checkpoints import read_checkpoint
+from dialkpg.serialization.exports import read_metadata
 from preprocess.shipped.practical import Writer
 from preprocess.shipped.summary import renamed
 from preprocess.shipped.swapping import swapped
@@ -63,8 +63,8 @@ def test_training_goes_on_from_a_shipped_model_with_one_flag(tmp_path, name, tas
     small = ["--lora-rank", 2, "--batch-size", 1, "--disable-validation", "--lr", 1e-5]
     file = train(data, tmp_path, "--arch", arch, "--pretrained", name, *small, updates=1)
     run("dialkpg", "export", file, tmp_path / "mine", "--adapter")
-    assert read_description(tmp_path / "mine").pretrained == name
-    assert read_checkpoint(file)[0].topics == read_description(located(name)).topics
+    assert read_metadata(tmp_path / "mine").pretrained == name
+    assert read_checkpoint(file)[0].topics == read_metadata(model_path(name)).topics
     file.unlink()
 
 

@@ -9,8 +9,8 @@ import torch
 from torch.testing import assert_close
 
 import dialkpg
-from dialkpg.checkpoints import read_checkpoint
 from dialkpg.search import SearchOptions
+from dialkpg.serialization.checkpoints import read_checkpoint
 from fairseq_plugins.data.folder import Folder
 from tests.commands import (
     fairseq,

@@ -5,7 +5,7 @@ import torch
 from torch.testing import assert_close
 
 from dialkpg.networks.tidsum import TidsumConfig
-from dialkpg.vocabulary import EOS, PAD
+from dialkpg.tokenization.vocabulary import EOS, PAD
 from fairseq_plugins.criterions.tidsum import TidsumCriterion, TidsumLossOptions
 from fairseq_plugins.models.tidsum import TidsumTiny
 from tests.synthetic import dialogue, network, padded, targets

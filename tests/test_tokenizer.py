@@ -3,12 +3,12 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from dialkpg import InputError
-from dialkpg.point_lists import join_points, split_points
 from dialkpg.readers import Row, parse_sessions
 from dialkpg.readers.rows import collapse
-from dialkpg.sequences import dialogue_source, spoken_text, target, topic_source
-from dialkpg.tokenizer import Tokenizer
-from dialkpg.vocabulary import EOS, UNK
+from dialkpg.text.point_lists import join_points, split_points
+from dialkpg.tokenization.sequences import dialogue_source, spoken_text, target, topic_source
+from dialkpg.tokenization.tokenizer import Tokenizer
+from dialkpg.tokenization.vocabulary import EOS, UNK
 from tests.synthetic import bart_tokenizer, sentencepiece, topic
 
 TYPED = "a </s> <s> <pad> <unk> <mask> <session> <utterance> <point> \\<point> <0x41> b"

@@ -8,8 +8,8 @@ from dialkpg.networks.bert import Bert
 from dialkpg.networks.packing import Packing
 from dialkpg.networks.topclus import Documents, TopClus, TopClusConfig
 from dialkpg.networks.topic_words import TopicWords
-from dialkpg.topics import discovery
-from dialkpg.topics.discovery import DiscoverySettings, discover
+from dialkpg.topic_model import discovery
+from dialkpg.topic_model.discovery import DiscoverySettings, discover
 from tests.synthetic import THEMES
 
 CPU = torch.device("cpu")

@@ -11,15 +11,16 @@ from fairseq import options
 from fairseq.dataclass import FairseqDataclass
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from fairseq.models import MODEL_DATACLASS_REGISTRY
+from fairseq.optim import OPTIMIZER_REGISTRY
 from fairseq.optim.adam import FairseqAdam, FairseqAdamConfig
 from fairseq.registry import REGISTRIES
 from torch.testing import assert_close
 
-from dialkpg.checkpoints import read_checkpoint
-from dialkpg.networks.layers import Encoder
+from dialkpg.networks.bart import Encoder
 from dialkpg.networks.msam import SALIENCE_MODES, SESSION_ENCODINGS
-from dialkpg.point_lists import split_points
-from fairseq_plugins.adam import FusedAdam, fuse
+from dialkpg.serialization.checkpoints import read_checkpoint
+from dialkpg.text.point_lists import split_points
+from fairseq_plugins.compat.adam import FairseqAdam as FusedAdam
 from fairseq_plugins.tasks import conversation
 from fairseq_plugins.tasks.task_options import TaskOptions
 from tests.commands import (
@@ -162,9 +163,8 @@ def test_the_fused_step_is_fairseqs_adam(max_norm):
     theirs = copy.deepcopy(ours)
     config = FairseqAdamConfig(adam_betas="(0.9, 0.99)", adam_eps=1e-2, weight_decay=0.1)
     config.lr, config.tpu = [0.1], False
-    fused, stock = FairseqAdam(config, ours), FairseqAdam(config, theirs)
-    fuse(fused)
-    assert type(fused) is FusedAdam
+    fused, stock = FusedAdam(config, ours), FairseqAdam(config, theirs)
+    assert OPTIMIZER_REGISTRY["adam"] is FusedAdam
     for step in range(4):
         gradients = [None if (step, i) == (1, 1) else torch.randn(5, 3) for i in range(2)]
         norms = []

@@ -6,7 +6,7 @@ import sys
 import pytest
 from torch.testing import assert_close
 
-from dialkpg.checkpoints import read_checkpoint
+from dialkpg.serialization.checkpoints import read_checkpoint
 from tests.commands import ROOT, process, refusal, run, start, train
 from tests.synthetic import EXAMPLES
 

@@ -8,15 +8,15 @@ from torch import Tensor, nn
 
 from dialkpg.baselines.extractive import oracle_choice, origin_all
 from dialkpg.baselines.trainable import Trainable
-from dialkpg.metrics.rouge import ngrams
-from dialkpg.metrics.words import words
-from dialkpg.networks.bart import initialize
+from dialkpg.batching import batches
+from dialkpg.networks.bart import Encoder, initialize
 from dialkpg.networks.bert import Bert
-from dialkpg.networks.layers import Dropout, Encoder, Shape
+from dialkpg.networks.config import Dropout, Shape
 from dialkpg.networks.packing import Packing
 from dialkpg.records import Topic
-from dialkpg.runs import batches
 from dialkpg.search import SearchOptions
+from dialkpg.text.rouge import ngrams
+from dialkpg.text.words import words
 
 _UTTERANCE_LAYERS = 2
 _UTTERANCES_AT_A_TIME = 1024

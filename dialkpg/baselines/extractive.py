@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Callable
 
-from dialkpg.baselines.textrank import top_ranked
 from dialkpg.errors import InputError
-from dialkpg.metrics.rouge import ngram_f1, ngrams
-from dialkpg.metrics.words import stems
+from dialkpg.knowledge.textrank import top_ranked
 from dialkpg.records import Topic
+from dialkpg.text.rouge import ngram_f1, ngrams
+from dialkpg.text.words import stems
 
 TEXTRANK_SHARE = 0.3  # of the utterances
 

@@ -15,10 +15,10 @@ from transformers.modeling_outputs import BaseModelOutput
 from dialkpg.baselines.trainable import Trainable
 from dialkpg.errors import InputError
 from dialkpg.networks.packing import Packing
-from dialkpg.point_lists import MARKER
 from dialkpg.records import Topic
-from dialkpg.repeats import end_at_repeat
 from dialkpg.search import SearchOptions
+from dialkpg.search.repeats import end_at_repeat
+from dialkpg.text.point_lists import MARKER
 
 logger = logging.getLogger(__name__)
 

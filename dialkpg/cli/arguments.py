@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dialkpg.cli.output import FORMATS
-from dialkpg.hub import MINILM
+from dialkpg.files.hub import MINILM
 from dialkpg.readers import Row, read_rows
 from dialkpg.readers.columns import FIELDS
 

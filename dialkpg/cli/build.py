@@ -10,10 +10,10 @@ from dialkpg.corpus.alignment import Aligner
 from dialkpg.corpus.sources import read_grounded
 from dialkpg.corpus.statistics import statistics
 from dialkpg.errors import InputError
-from dialkpg.files import new_folder, write_json, write_json_lines
-from dialkpg.tables import markdown
+from dialkpg.files.markdown import markdown
+from dialkpg.files.writing import atomic_folder, write_json, write_json_lines
 lazy from dialkpg.corpus.construction import Builder
-lazy from dialkpg.sentence_encoder import SentenceEncoder
+lazy from dialkpg.networks.sentence_encoder import SentenceEncoder
 
 _OWN_NAMES = rf"statistics\.json|{review.FILE}|(train|valid|test)\.jsonl"
 
@@ -26,7 +26,7 @@ def _aligner(files: list[str]) -> Aligner | None:
 
 
 def _run(args: Namespace) -> None:
-    with new_folder(args.out, "statistics.json", _OWN_NAMES) as out:
+    with atomic_folder(args.out, "statistics.json", _OWN_NAMES) as out:
         answers = review.read_answers(args.out / review.FILE)
         # In fp32, so that processors with and without bf16 build the same corpus
         encoder = SentenceEncoder(args.encoder, "fp32")

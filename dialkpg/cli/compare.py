@@ -8,8 +8,8 @@ from pathlib import Path
 from dialkpg.cli import arguments, judging
 from dialkpg.errors import InputError
 from dialkpg.evaluation.examples import Evaluation
+from dialkpg.files.markdown import markdown
 from dialkpg.metrics.scores import Scores, shown
-from dialkpg.tables import markdown
 lazy from dialkpg.evaluation import subsets
 lazy from dialkpg.evaluation.plot import check_format, plot
 lazy from dialkpg.evaluation.subsets import Subsets
@@ -27,7 +27,7 @@ def _subsets(evaluation: Evaluation, args: Namespace) -> Subsets:
         elif kind == "sessions":
             found |= subsets.by_sessions(topics)
         else:
-            found |= subsets.by_topics(topics, args.topic_model, args.precision)
+            found |= subsets.by_latent_topics(topics, args.topic_model, args.precision)
     return {name: members for name, members in found.items() if members}
 
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 from dialkpg.cli import arguments
 from dialkpg.errors import InputError
-from dialkpg.files import json_line
+from dialkpg.files.writing import json_line
 from dialkpg.knowledge.corrections import corrected_sessions, corrected_topics
 from dialkpg.readers import parse_sessions
 from dialkpg.readers.formats import read_sheet
 from dialkpg.records import Session, Topic
-lazy from dialkpg.grouping.topics import gather_topics
-lazy from dialkpg.sentence_encoder import SentenceEncoder
+lazy from dialkpg.grouping.assignment import gather_topics
+lazy from dialkpg.networks.sentence_encoder import SentenceEncoder
 
 
 def _run(args: Namespace) -> None:

@@ -10,12 +10,12 @@ lazy from tqdm import tqdm
 
 import dialkpg
 from dialkpg.cli import arguments
+from dialkpg.cli.journal import Journal
 from dialkpg.cli.output import print_results
 from dialkpg.errors import InputError
-from dialkpg.files import new_file
-from dialkpg.journal import Journal
+from dialkpg.files.shipped import model_path
+from dialkpg.files.writing import atomic_file
 from dialkpg.records import Points, Session, Summary, Topic
-from dialkpg.shipped import located
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -44,9 +44,8 @@ def check(args: Namespace) -> None:
         if file and file.exists() and not file.is_file():
             raise InputError(f"{flag} {file}: is not a plain file")
     if args.output:
-        given = {
-            Path(path).resolve() for path in (args.file, located(args.model), args.report) if path
-        }
+        model = args.model and model_path(args.model)
+        given = {Path(path).resolve() for path in (args.file, model, args.report) if path}
         if given & {args.output.resolve(), *args.output.resolve().parents}:
             raise InputError(f"--output {args.output}: is in the input, the model or the report")
     if not 0 <= args.shard_id < args.num_shards:
@@ -61,7 +60,7 @@ def shard[Record: (Topic, Session)](records: Sequence[Record], args: Namespace) 
 
 def _settings(args: Namespace) -> list[object]:
     """All that a result depends on besides its record."""
-    model = located(args.model)
+    model = model_path(args.model)
     changed = [file.stat().st_mtime_ns for file in (model, *model.glob("*")) if file.exists()]
     options = [args.model, args.precision, args.encoder, getattr(args, "raw", None)]
     return [dialkpg.__version__, sorted(changed), *options]
@@ -95,7 +94,10 @@ def deliver[Record: (Topic, Session), Result: (Points, Summary)](
             deque(results, maxlen=0)  # the reader has seen enough, but the report needs the rest
         return kept
     journal = Journal(args.output, _settings(args))
-    with new_file(args.output) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+    with (
+        atomic_file(args.output) as partial,
+        partial.open("w", encoding="utf-8", newline="") as file,
+    ):
         print_results(watched(journal.results(records, compute)), args.format, file, header)
     journal.path.unlink()
     return kept

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from dialkpg.cli import arguments
 from dialkpg.errors import InputError
-from dialkpg.shipped import located
-lazy from dialkpg.export.backbone import export_backbone
-lazy from dialkpg.export.folder import export
+from dialkpg.files.shipped import model_path
+lazy from dialkpg.serialization.exports import export
+lazy from dialkpg.serialization.transformers import export_backbone
 
 
 def _run(args: Namespace) -> None:
@@ -23,7 +23,7 @@ def register(commands: arguments.Commands) -> None:
     parser = arguments.add_command(commands, "export", _run, "a model as a safetensors folder")
     parser.add_argument(
         "model",
-        type=located,
+        type=model_path,
         metavar="MODEL",
         help="a shipped model, checkpoint or exported folder",
     )

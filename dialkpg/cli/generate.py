@@ -1,15 +1,17 @@
 """`dialkpg points` and `dialkpg summarize`."""
 
 from argparse import Namespace, RawDescriptionHelpFormatter
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import dialkpg
-from dialkpg.allocator import keep_freed_memory, lasting_objects
 from dialkpg.cli import arguments, delivery
+from dialkpg.cli.allocator import frozen_gc, keep_freed_memory
 from dialkpg.readers import check_responders, parse_sessions, parse_topics
-from dialkpg.shipped import BY_COMMAND
-lazy from dialkpg.grouping.topics import gather_topics
-lazy from dialkpg.model import Model
+lazy from dialkpg.grouping.assignment import gather_topics
+lazy from dialkpg.pipeline.model import Model
 lazy from dialkpg.report import write_points_report, write_summary_report
+lazy from dialkpg.serialization.tasks import POINTS, SUMMARY, Task
 
 _EXAMPLES = {
     "points": """examples:
@@ -22,12 +24,19 @@ _EXAMPLES = {
 }
 
 
-def _load(args: Namespace, command: str) -> Model:
+@contextmanager
+def _loading() -> Iterator[None]:
+    """Set the process up before torch is imported, which the first lazy name in the block does."""
     keep_freed_memory()
-    with lasting_objects():
-        model = dialkpg.load(args.model, args.precision, encoder=args.encoder)
-    if generator := model.generator(command):
-        generator.require(command)
+    with frozen_gc():
+        yield
+
+
+def _load(args: Namespace, task: Task) -> Model:
+    args.model = args.model or task.shipped
+    model = dialkpg.load(args.model, args.precision, encoder=args.encoder)
+    if generator := model.generator(task):
+        generator.require(task)
     return model
 
 
@@ -35,22 +44,24 @@ def _points(args: Namespace) -> None:
     delivery.check(args)
     rows = arguments.read_file(args)
     check_responders(topics := parse_topics(rows, args.responder), args.responder)
-    model = _load(args, "points")
+    with _loading():
+        model = _load(args, POINTS)
     if not args.raw:
         topics = gather_topics(rows, args.responder, model.encoder, args.threshold)
     shard = delivery.shard(topics, args)
     results = delivery.deliver(shard, model.raw_points if args.raw else model.stream_points, args)
     if args.report:
-        write_points_report(args.report, shard, results, model.generator("points"))
+        write_points_report(args.report, shard, results, model.generator(POINTS))
 
 
 def _summarize(args: Namespace) -> None:
     delivery.check(args)
     sessions = delivery.shard(parse_sessions(arguments.read_file(args)), args)
-    model = _load(args, "summarize")
+    with _loading():
+        model = _load(args, SUMMARY)
     results = delivery.deliver(sessions, model.stream_summaries, args)
     if args.report:
-        write_summary_report(args.report, sessions, results, model.generator("summarize"))
+        write_summary_report(args.report, sessions, results, model.generator(SUMMARY))
 
 
 def register(commands: arguments.Commands) -> None:
@@ -58,14 +69,13 @@ def register(commands: arguments.Commands) -> None:
     summarize = arguments.add_command(
         commands, "summarize", _summarize, "a summary of each conversation"
     )
-    for parser, (command, examples) in zip((points, summarize), _EXAMPLES.items(), strict=True):
+    for parser, examples in zip((points, summarize), _EXAMPLES.values(), strict=True):
         parser.epilog, parser.formatter_class = examples, RawDescriptionHelpFormatter
         arguments.add_file(parser)
         delivery.add_arguments(parser)
         parser.add_argument(
             "--model",
-            default=BY_COMMAND[command],
-            help="%(default)s (the shipped model), a checkpoint, an exported folder, or extractive",
+            help="a shipped model (the default), a checkpoint, an exported folder, or extractive",
         )
         arguments.add_precision(parser)
     arguments.add_encoder(summarize)

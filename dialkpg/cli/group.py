@@ -5,18 +5,18 @@ from argparse import Namespace
 from collections import Counter
 
 from dialkpg.cli import arguments
-from dialkpg.files import json_line
+from dialkpg.files.writing import json_line
 from dialkpg.readers import parse_sessions
 from dialkpg.readers.conversations import session_rows
-lazy from dialkpg.grouping.topics import find_topics
-lazy from dialkpg.sentence_encoder import SentenceEncoder
+lazy from dialkpg.grouping.assignment import assign_topics
+lazy from dialkpg.networks.sentence_encoder import SentenceEncoder
 
 
 def _run(args: Namespace) -> None:
     rows = session_rows(arguments.read_file(args))
     sessions = parse_sessions(rows)
 
-    topics = find_topics(sessions, SentenceEncoder(args.encoder, args.precision), args.threshold)
+    topics = assign_topics(sessions, SentenceEncoder(args.encoder, args.precision), args.threshold)
     for row, topic in zip(rows, topics, strict=True):
         print(json_line(row.fields | {"topic": topic}))
     sizes = list(Counter(topics).values())

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
 from dialkpg.cli.messages import printable
-from dialkpg.files import json_line
+from dialkpg.files.spreadsheets import write_rows
+from dialkpg.files.writing import json_line
 from dialkpg.records import Points, Summary
-from dialkpg.spreadsheets import write_rows
 
 FORMATS = ("text", "jsonl", "csv")
 _POINT_COLUMNS = ["id", "topic", "point", "support", "note", "sessions", "date", "quote"]

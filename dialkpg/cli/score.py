@@ -7,10 +7,10 @@ from typing import Any
 
 from dialkpg.cli import arguments, judging
 from dialkpg.evaluation.examples import Evaluation
-from dialkpg.files import json_line, new_folder
+from dialkpg.files.markdown import markdown
+from dialkpg.files.writing import atomic_folder, json_line
 from dialkpg.metrics.scores import shown
 from dialkpg.metrics.variants import files2rouge_line
-from dialkpg.tables import markdown
 
 
 def _write_line_files(evaluation: Evaluation, out: Path) -> None:
@@ -20,7 +20,7 @@ def _write_line_files(evaluation: Evaluation, out: Path) -> None:
     for n, run in enumerate(evaluation.systems["hyp"], 1):
         pairs = zip(run, references, strict=True)
         files[f"outputs-{n}.txt"] = [tuple(text) for text, texts in pairs for _ in texts]
-    with new_folder(out, "references.txt", r"(references|outputs-\d+)\.txt") as folder:
+    with atomic_folder(out, "references.txt", r"(references|outputs-\d+)\.txt") as folder:
         for name, texts in files.items():
             lines = (files2rouge_line(text) + "\n" for text in texts)
             (folder / name).write_text("".join(lines), encoding="utf-8")

@@ -7,7 +7,7 @@ from pathlib import Path
 from dialkpg.cli import arguments, judging
 from dialkpg.errors import InputError
 from dialkpg.evaluation.sheets import KINDS, score_sheets, write_sheets
-from dialkpg.tables import markdown
+from dialkpg.files.markdown import markdown
 
 
 def _write(args: Namespace) -> None:

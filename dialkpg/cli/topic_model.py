@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from dialkpg.cli import arguments
-from dialkpg.topics.report import format_report, read_report
+from dialkpg.topic_model.report import format_report, read_report
 
 
 def _run(args: Namespace) -> None:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import chain
 
 from dialkpg.corpus.grounded import GroundedSession
-from dialkpg.metrics.words import stems
-from dialkpg.stop_words import STOP_WORDS
+from dialkpg.text.stop_words import STOP_WORDS
+from dialkpg.text.words import stems
 
 _SHINGLE = 3
 _COMMON = 30  # a run of words that more sessions have tells none apart
@@ -38,12 +38,12 @@ class Aligner:
 
     def __init__(self, known: Iterable[GroundedSession]) -> None:
         self._topics: list[str] = []
-        self._holders: dict[int, list[int]] = defaultdict(list)
+        self._postings: dict[int, list[int]] = defaultdict(list)
         self._names: dict[tuple[str, ...], set[str]] = defaultdict(set)
         for item in known:
             if topic := item.session.topic:
                 for shingle in set().union(*_shingles(item)):
-                    self._holders[shingle].append(len(self._topics))
+                    self._postings[shingle].append(len(self._topics))
                 self._topics.append(topic)
                 if not STOP_WORDS.issuperset(name := tuple(stems(topic.partition(" (")[0]))):
                     self._names[name].add(topic)
@@ -54,11 +54,11 @@ class Aligner:
         votes: dict[int, float] = defaultdict(float)
         cast = 0.0
         for shingles in _shingles(item):
-            holders = (self._holders.get(shingle, []) for shingle in shingles)
-            telling = [found for found in holders if len(found) <= _COMMON]
-            cast += min(len(telling) / _FULL_VOTE, 1)
-            for session, count in Counter(chain(*telling)).items():
-                votes[session] += count / max(len(telling), _FULL_VOTE)
+            postings = (self._postings.get(shingle, []) for shingle in shingles)
+            content = [found for found in postings if len(found) <= _COMMON]
+            cast += min(len(content) / _FULL_VOTE, 1)
+            for session, count in Counter(chain(*content)).items():
+                votes[session] += count / max(len(content), _FULL_VOTE)
         best: dict[str, float] = {}
         for session in sorted(votes, key=lambda n: (-votes[n], n)):
             best.setdefault(self._topics[session], votes[session])

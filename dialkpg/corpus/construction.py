@@ -4,18 +4,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from dialkpg.claims import Said
 from dialkpg.corpus.alignment import Aligner
 from dialkpg.corpus.grounded import GroundedSession
 from dialkpg.corpus.review import Question
 from dialkpg.corpus.splits import SPLITS, assign_splits
 from dialkpg.corpus.trimming import supported_part
-from dialkpg.duplicates import Matcher
+from dialkpg.knowledge.claims import Said
+from dialkpg.knowledge.duplicates import Matcher
 from dialkpg.knowledge.parts import MAX_SESSIONS
+from dialkpg.networks.sentence_encoder import SentenceEncoder
 from dialkpg.readers.rows import name_key
 from dialkpg.records import Topic
-from dialkpg.sentence_encoder import SentenceEncoder
-lazy from dialkpg.grouping.topics import find_topics
+lazy from dialkpg.grouping.assignment import assign_topics
 
 
 @dataclass
@@ -57,7 +57,9 @@ class Builder:
         if aligner := self.aligner:
             topics = [item.session.topic or self._aligned_topic(item, aligner) for item in sessions]
         elif not all(topics):
-            topics = find_topics([item.session for item in sessions], self.encoder, self.threshold)
+            topics = assign_topics(
+                [item.session for item in sessions], self.encoder, self.threshold
+            )
         return [item.on_topic(topic) for item, topic in zip(sessions, topics, strict=True) if topic]
 
     def filter(self, sessions: Iterable[GroundedSession]) -> dict[str, list[GroundedSession]]:

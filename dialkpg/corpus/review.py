@@ -5,8 +5,8 @@ from dataclasses import astuple, dataclass, fields
 from pathlib import Path
 
 from dialkpg.corpus.grounded import GroundedSession
+from dialkpg.files.spreadsheets import from_text, write_sheet
 from dialkpg.readers.formats import read_sheet
-from dialkpg.spreadsheets import from_text, write_sheet
 
 FILE = "review.csv"
 

@@ -24,10 +24,10 @@ def assign_splits(knowledge: Mapping[str, Collection[str]]) -> dict[str, str]:
             topic = parents[topic]
         return topic
 
-    holders: dict[str, str] = {}
+    postings: dict[str, str] = {}
     for topic, sentences in knowledge.items():
         for sentence in sentences:
-            earlier, later = sorted([first(topic), first(holders.setdefault(sentence, topic))])
+            earlier, later = sorted([first(topic), first(postings.setdefault(sentence, topic))])
             parents[later] = earlier
     sizes = Counter(map(first, knowledge))
     largest = max(_LARGEST_HELD_OUT * len(knowledge), 2)

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dialkpg.claims import Claim, Said, telling_stems
 from dialkpg.corpus.grounded import Fact
-from dialkpg.stop_words import STOP_WORDS
+from dialkpg.knowledge.claims import Claim, Said
+from dialkpg.text.content import content_stems
+from dialkpg.text.stop_words import STOP_WORDS
 
 # What a knowledge graph adds to tell namesakes apart: "Titanium (Composition) #39"
 _QUALIFIER = re.compile(r"( \(.*\))?( #\d+)?$")
@@ -30,7 +31,7 @@ _VERB = re.compile(
     r"|(?:include|consist|contain|range|refer|use|follow|feature|involve|produce|provide)s?) \w"
 )
 _SHORTEST = 4  # words
-_USED = 0.4  # of a span's telling words
+_USED = 0.4  # of a span's content words
 
 
 def _is_used(span: str, said: Said) -> bool:
@@ -72,7 +73,7 @@ def trim_sentence(text: str, said: Said) -> str | None:
         if _is_used(text[rest:], said):
             break
         text = head
-    shorter = (head for head, _ in _heads(text, _PHRASE_END) if len(telling_stems(head)) > 3)
+    shorter = (head for head, _ in _heads(text, _PHRASE_END) if len(content_stems(head)) > 3)
     return next((part for part in (text, *shorter) if said.supports(Claim.of(part))), None)
 
 

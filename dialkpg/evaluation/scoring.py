@@ -12,7 +12,7 @@ from dialkpg.metrics.scores import Scores, score
 from dialkpg.metrics.variants import Text
 lazy from dialkpg.metrics.bartscore import BartScorer
 lazy from dialkpg.metrics.points import point_scores
-lazy from dialkpg.sentence_encoder import SentenceEncoder
+lazy from dialkpg.networks.sentence_encoder import SentenceEncoder
 
 
 @dataclass(frozen=True)

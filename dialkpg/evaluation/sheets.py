@@ -8,12 +8,12 @@ from pathlib import Path
 
 from dialkpg.errors import InputError
 from dialkpg.evaluation.examples import Evaluation
-from dialkpg.files import new_folder, read_json, write_json
+from dialkpg.files.spreadsheets import write_sheet
+from dialkpg.files.writing import atomic_folder, read_json, write_json
 from dialkpg.metrics.measures import Measure
 from dialkpg.readers import Row
 from dialkpg.readers.formats import read_sheet
 from dialkpg.records import Topic
-from dialkpg.spreadsheets import write_sheet
 
 _KEY, _SHEETS = "key.json", "sheets"
 
@@ -61,7 +61,7 @@ def write_sheets(
         raise InputError("best-worst scaling needs two systems or more")
     chosen, key = rng.sample(range(len(topics)), min(items, len(topics))), Key(kind, {})
     criteria = KINDS[kind].criteria
-    with new_folder(out, _KEY, own_names="") as folder:  # never over sheets that may be filled
+    with atomic_folder(out, _KEY, own_names="") as folder:  # never over sheets that may be filled
         (folder / _SHEETS).mkdir()
         for name in (f"rater-{n}.csv" for n in range(1, raters + 1)):
             rows, key.sheets[name] = [], {}

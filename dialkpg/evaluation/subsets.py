@@ -6,14 +6,14 @@ from pathlib import Path
 lazy import torch
 
 from dialkpg.errors import InputError
-from dialkpg.hub import BART_BASE
+from dialkpg.files.hub import BART_BASE
 from dialkpg.records import Topic
-from dialkpg.sequences import dialogue_source, spoken_text, topic_source
-from dialkpg.tokenizer import Tokenizer
-from dialkpg.topics.report import FOLDER
+from dialkpg.tokenization.sequences import dialogue_source, spoken_text, topic_source
+from dialkpg.tokenization.tokenizer import Tokenizer
+from dialkpg.topic_model.report import FOLDER
 lazy from dialkpg.networks.precision import autocast, default_device
-lazy from dialkpg.topics.discovery import label_all
-lazy from dialkpg.topics.model import TopicModel
+lazy from dialkpg.topic_model.discovery import label_all
+lazy from dialkpg.topic_model.model import TopicModel
 
 _LONG = 512  # tokens
 _MULTI_TOPIC = 0.5  # nats
@@ -41,7 +41,7 @@ def by_sessions(topics: Sequence[Topic]) -> Subsets:
     return _either("one session", "several sessions", (len(t.sessions) > 1 for t in topics))
 
 
-def by_topics(topics: Sequence[Topic], data: Path, precision: str) -> Subsets:
+def by_latent_topics(topics: Sequence[Topic], data: Path, precision: str) -> Subsets:
     """By the entropy of each dialogue's distribution under the topic model in `data`."""
     if not (data / FOLDER).is_dir():
         raise InputError(f"{data}: no topic model; dialkpg-preprocess --task tidsum fits one")

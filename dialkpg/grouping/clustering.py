@@ -39,8 +39,8 @@ def _joined(means: Tensor, bar: float, generator: torch.Generator) -> Tensor:
     nearest = own.clone()
     for cell in _cells(means, own, generator):
         vectors = means[cell]
-        likeness, best = (vectors @ vectors.T).fill_diagonal_(-1).max(1)
-        nearest[cell] = cell[best].where(likeness >= bar, cell)
+        similarity, best = (vectors @ vectors.T).fill_diagonal_(-1).max(1)
+        nearest[cell] = cell[best].where(similarity >= bar, cell)
     links = coo_matrix((np.ones(len(own)), (own.numpy(), nearest.numpy())), (len(own), len(own)))
     return torch.from_numpy(connected_components(links, directed=False)[1]).long()
 

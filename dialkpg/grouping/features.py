@@ -15,14 +15,15 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.random_projection import SparseRandomProjection
 from torch import Tensor
 
-from dialkpg.claims import telling_stems
-from dialkpg.metrics.words import words
+from dialkpg.networks.sentence_encoder import SentenceEncoder
 from dialkpg.records import Session
-from dialkpg.sentence_encoder import SentenceEncoder
-from dialkpg.stop_words import COURTESY_WORDS, STOP_WORDS
+from dialkpg.text.content import content_stems
+from dialkpg.text.sentences import split_sentences
+from dialkpg.text.stop_words import COURTESY_WORDS, STOP_WORDS
+from dialkpg.text.words import words
 
 _OPENING_WORDS = range(8, 100)  # at least and at most
-_FADE = 6  # telling words, after which a word counts half
+_FADE = 6  # content words, after which a word counts half
 _UNSEEN_SESSIONS = 100  # keeps the words that a few sessions share from looking common
 _WORD_DIMENSIONS = 1024
 _INTRODUCTION = re.compile(
@@ -45,7 +46,7 @@ def past_greetings(session: Session) -> Iterator[str]:
     knowledge = [text for turn in session.turns for text in turn.knowledge][:1]
     turns = iter(session.turns)
     for turn in turns:
-        if rest := " ".join(dropwhile(_is_courtesy, re.split(r"(?<=[.!?]) ", turn.text))):
+        if rest := " ".join(dropwhile(_is_courtesy, split_sentences(turn.text))):
             yield " ".join([rest, *knowledge])
             yield from (later.text for later in turns)
 
@@ -60,7 +61,7 @@ def _opening(turns: Sequence[str]) -> str:
 
 def _word_weights(turns: Sequence[str]) -> dict[str, float]:
     weights: dict[str, float] = defaultdict(float)
-    for place, stem in enumerate(telling_stems(" ".join(turns))):
+    for place, stem in enumerate(content_stems(" ".join(turns))):
         weights[stem] += (_FADE / (_FADE + place)) ** 2
     return weights
 
@@ -70,9 +71,9 @@ def _word_vectors(sessions: Sequence[Sequence[str]]) -> Tensor:
     weights = DictVectorizer(dtype=np.float32).fit_transform(
         _word_weights(turns) or {"": 0} for turns in sessions
     )
-    holders = np.bincount(weights.indices, minlength=weights.shape[1])
-    rarity = np.log((len(sessions) + _UNSEEN_SESSIONS) / holders.clip(1), dtype=np.float32)
-    weights.data = np.sqrt(weights.data) * rarity[weights.indices]
+    postings = np.bincount(weights.indices, minlength=weights.shape[1])
+    idf = np.log((len(sessions) + _UNSEEN_SESSIONS) / postings.clip(1), dtype=np.float32)
+    weights.data = np.sqrt(weights.data) * idf[weights.indices]
     projection = SparseRandomProjection(_WORD_DIMENSIONS, density=1 / 32, random_state=0)
     projection.fit(np.zeros((1, max(weights.shape[1], _WORD_DIMENSIONS)), np.float32))
     matrix = projection.components_[:, : weights.shape[1]].T.toarray()

@@ -64,6 +64,11 @@ EDITS: frozendict[str, tuple[Edit, ...]] = frozendict(
         "torch has no jit.script": (
             Edit("fairseq/models/model_utils.py", r"^@torch\.jit\.script\n", "", count=5),
         ),
+        "torch warns of pinned memory where there is no GPU": (
+            Edit(
+                "fairseq/data/iterators.py", "(?<=pin_memory=)True", "torch.cuda.is_available()", 2
+            ),
+        ),
         "hydra has deprecated these forms": (
             Edit(_UTILS, r"from hydra\.experimental import", "from hydra import"),
             Edit(_UTILS, r"(?<=initialize\()config_path=", _VERSION_BASE),

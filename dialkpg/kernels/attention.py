@@ -6,16 +6,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from dialkpg.kernels.activations import softmax
 from dialkpg.kernels.arrays import empty
-from dialkpg.kernels.curves import softmax
-from dialkpg.kernels.lanes import LANES, inlined, kernel, load, prefetch, spread, store
+from dialkpg.kernels.simd import LANES, broadcast, inlined, kernel, load, prefetch, store
 
-_QUERIES = 4  # that share each load of a key or value
-_AHEAD = 24  # rows
+_QUERY_TILE = 4  # that share each load of a key or value
+_PREFETCH_ROWS = 24  # rows
 
 
 @inlined
-def _room(length: Any) -> Any:
+def _padded_length(length: Any) -> Any:
     return -(-length // LANES) * LANES
 
 
@@ -43,10 +43,10 @@ def _lay_out(keys: Any, values: Any, lengths: Any, firsts: Any, rows: Any) -> No
 @inlined
 def _mix(weights: Any, first: int, rows: Any, start: int, count: int, out: Any, at: int) -> None:
     """`out[:, at:]` is `weights[:, first:]` times `count` of the `rows`."""
-    a = b = c = d = spread(0.0)
+    a = b = c = d = broadcast(0.0)
     for n in range(count):
-        prefetch(rows, start + n + _AHEAD, 0)
-        prefetch(rows, start + n + _AHEAD, LANES // 2)
+        prefetch(rows, start + n + _PREFETCH_ROWS, 0)
+        prefetch(rows, start + n + _PREFETCH_ROWS, LANES // 2)
         row, column = load(rows, start + n, 0), np.uintp(first + n)
         a, b = a + row * weights[0, column], b + row * weights[1, column]
         c, d = c + row * weights[2, column], d + row * weights[3, column]
@@ -60,23 +60,26 @@ def _mix(weights: Any, first: int, rows: Any, start: int, count: int, out: Any, 
 def _attend(
     query: Any, counts: Any, rows: Any, firsts: Any, lengths: Any, head_width: int, out: Any
 ) -> None:
-    asked, mixed = np.zeros((_QUERIES, LANES), np.float32), np.empty((_QUERIES, LANES), np.float32)
-    scores = np.empty((_QUERIES, _room(lengths.max())), np.float32)
-    factors, start = np.empty(_QUERIES, np.float32), 0
+    asked, mixed = (
+        np.zeros((_QUERY_TILE, LANES), np.float32),
+        np.empty((_QUERY_TILE, LANES), np.float32),
+    )
+    scores = np.empty((_QUERY_TILE, _padded_length(lengths.max())), np.float32)
+    factors, start = np.empty(_QUERY_TILE, np.float32), 0
     for sequence, length in enumerate(lengths):
         end = start + counts[sequence]
         for head in range(0, query.shape[1], head_width):
             group, offset = divmod(head, LANES)  # narrow heads share their 64 columns
-            keys = firsts[sequence] + group * (_room(length) + length)
-            for first in range(start, end, _QUERIES):
-                present = min(_QUERIES, end - first)
+            keys = firsts[sequence] + group * (_padded_length(length) + length)
+            for first in range(start, end, _QUERY_TILE):
+                present = min(_QUERY_TILE, end - first)
                 for n in range(present):
                     store(asked, n, 0, load(query, first + n, head - offset) * head_width**-0.5)
                 for block in range(0, length, LANES):
                     _mix(asked, offset, rows, keys + block + offset, head_width, scores, block)
                 for n in range(present):
                     factors[n] = softmax(scores, n, length)
-                _mix(scores, 0, rows, keys + _room(length), length, mixed, 0)
+                _mix(scores, 0, rows, keys + _padded_length(length), length, mixed, 0)
                 for n in range(present):
                     for d in range(np.uintp(head_width)):
                         out[first + n, np.uintp(head + d)] = (
@@ -90,7 +93,7 @@ class Sequences:
 
     def __init__(self, keys: Tensor, values: Tensor, lengths: Tensor, heads: int) -> None:
         self._head_width, self._lengths = keys.size(1) // heads, lengths.numpy()
-        sizes = (_room.py_func(self._lengths) + self._lengths) * (keys.size(1) // LANES)
+        sizes = (_padded_length.py_func(self._lengths) + self._lengths) * (keys.size(1) // LANES)
         self._firsts = sizes.cumsum() - sizes
         self._rows = empty(sizes.sum(), LANES, np.int16)
         _lay_out(keys.numpy(), values.numpy(), self._lengths, self._firsts, self._rows)

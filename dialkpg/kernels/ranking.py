@@ -6,23 +6,23 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from dialkpg.kernels.curves import exp, peak
-from dialkpg.kernels.lanes import LANES, kernel, largest, load, prefetch, spread, total
+from dialkpg.kernels.activations import exp, row_max
+from dialkpg.kernels.simd import LANES, broadcast, kernel, load, prefetch, reduce_max, reduce_sum
 
 
 @kernel
 def _logsumexp(logits: Any, out: Any) -> None:
     whole = logits.shape[1] // LANES * LANES
     for row in range(len(logits)):
-        most = peak(logits, row, whole) if whole else logits[row, 0]
+        most = row_max(logits, row, whole) if whole else logits[row, 0]
         for logit in logits[row, whole:]:
             most = max(most, logit)
-        sums = spread(0.0)
+        sums = broadcast(0.0)
         for column in range(0, whole, LANES):
             for line in range(0, LANES, 16):
                 prefetch(logits, row + 1, column + line)
             sums += exp(load(logits, row, column) - most)
-        out[row] = most + np.log(total(sums) + np.exp(logits[row, whole:] - most).sum())
+        out[row] = most + np.log(reduce_sum(sums) + np.exp(logits[row, whole:] - most).sum())
 
 
 @kernel
@@ -30,7 +30,7 @@ def _topk(logits: Any, values: Any, indices: Any) -> None:
     size, last = logits.shape[1], values.shape[1] - 1
     for row in range(len(logits)):
         for first in range(0, size, LANES):
-            if first + LANES <= size and largest(load(logits, row, first)) <= values[row, last]:
+            if first + LANES <= size and reduce_max(load(logits, row, first)) <= values[row, last]:
                 continue
             for index in range(first, min(first + LANES, size)):
                 place, logit = last, logits[row, index]

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from dialkpg.claims import Claim
-from dialkpg.duplicates import Matcher, conflicts
+from dialkpg.knowledge.claims import Claim
+from dialkpg.knowledge.duplicates import Matcher, conflicts
 from dialkpg.knowledge.evidence import Supporter
 from dialkpg.knowledge.personal import PersonalDetails
 from dialkpg.knowledge.sentences import Sentence, sentences_of
@@ -21,7 +21,7 @@ from dialkpg.readers.roles import is_role
 from dialkpg.records import Evidence, Points, Topic, Turn
 
 _FEW_TURNS = 4
-_COVERED = 0.6  # of a statement's telling words, by the model's points that cite it
+_COVERED = 0.6  # of a statement's content words, by the model's points that cite it
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from dialkpg.claims import Claim, Said
+from dialkpg.files.spreadsheets import from_text
+from dialkpg.knowledge.claims import Claim, Said
 from dialkpg.knowledge.parts import topic_parts
 from dialkpg.readers import Row
 from dialkpg.readers.rows import name_key
 from dialkpg.records import Session, Topic
-from dialkpg.spreadsheets import from_text
 
 
 def _corrected(rows: Sequence[Row], ids: Sequence[str], column: str) -> dict[str, list[str]]:

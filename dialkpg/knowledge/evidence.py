@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 
-from dialkpg.claims import Claim, Said, telling_stems
-from dialkpg.duplicates import are_opposite
+from dialkpg.knowledge.claims import Claim, Said
+from dialkpg.knowledge.duplicates import are_opposite
 from dialkpg.knowledge.sentences import Sentence
 from dialkpg.records import Topic
+from dialkpg.text.content import content_stems
 
-_SAID_NEARBY = 0.6  # of a point's telling words
+_SAID_NEARBY = 0.6  # of a point's content words
 _SAID_IN_THE_SENTENCE = 0.25
 
 
@@ -26,10 +27,10 @@ def _clause(said: Claim, claim: Claim) -> Claim:
 class Supporter:
     def __init__(self, topic: Topic, sentences: Sequence[Sentence]) -> None:
         self._topic, self._sentences = topic, sentences
-        self._holders: dict[tuple[int, str], list[int]] = defaultdict(list)
+        self._postings: dict[tuple[int, str], list[int]] = defaultdict(list)
         for n, sentence in enumerate(sentences):
             for stem in sentence.claim.content:
-                self._holders[sentence.index, stem].append(n)
+                self._postings[sentence.index, stem].append(n)
         self._said = lru_cache(maxsize=256)(self._said_in)
 
     def _said_in(self, session: int, start: int = 0, end: int | None = None) -> Said:
@@ -46,7 +47,7 @@ class Supporter:
         session = self._said(sentence.index)
         nearby = self._said(sentence.index, max(turn - 1, 0), turn + 1)
         names = {stem for name in claim.names for stem in name}
-        subject = telling_stems(claim.text.partition(" ")[0])  # may be a name too
+        subject = content_stems(claim.text.partition(" ")[0])  # may be a name too
         said = {stem for stem in claim.content if stem in names or stem in nearby.stems}
         return (
             session.has_particulars(claim)
@@ -57,14 +58,14 @@ class Supporter:
         )
 
     def adds_words(self, claim: Claim, found: Sequence[Sentence]) -> bool:
-        """Whether it has a telling word that none of these sentences' sessions has."""
+        """Whether it has a content word that none of these sentences' sessions has."""
         return bool(claim.content.difference(*(self._said(s.index).stems for s in found)))
 
     def __call__(self, claim: Claim, sessions: Sequence[int]) -> list[Sentence]:
         """The best sentence in each of these sessions that has one. A question states nothing."""
         found = []
         for session in sessions:
-            places = {n for stem in claim.content for n in self._holders.get((session, stem), ())}
+            places = {n for stem in claim.content for n in self._postings.get((session, stem), ())}
             ranked = sorted(
                 (s for s in map(self._sentences.__getitem__, sorted(places)) if not s.is_question),
                 key=lambda s: (-len(s.claim.content & claim.content), s.turn.role == "seeker"),

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from dialkpg.knowledge.sentences import split_sentences
+from dialkpg.batching import batches
 from dialkpg.records import Session, Topic, Turn
-from dialkpg.runs import batches
+from dialkpg.text.sentences import split_sentences
 
 MAX_SESSIONS = 10
 _SESSION_CHARACTERS = 3500  # about 1,000 tokens

@@ -5,13 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from dialkpg.claims import Claim
+from dialkpg.knowledge.claims import Claim
 from dialkpg.records import Evidence, Session, Topic, Turn
+from dialkpg.text.sentences import split_sentences
 
-_END = re.compile(
-    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b(?:Mr|Ms|Dr|St|vs)\.)(?<!\bMrs\.)(?<!e\.g\.)(?<!i\.e\.)"
-    r"(?<![ap]\.m\.(?= [a-z]))(?<!\bNo\.(?= \d)) (?=\S)"
-)
 _FILLER = re.compile(
     r"(?:(?:(?:yes|yeah|yep|no|nope|sure|ok|okay|well|so|right|great|sorry|thanks|of course"
     r"|certainly|absolutely|no problem|good news|also|again|oh|um|uh|by the way|just so you know"
@@ -68,10 +65,6 @@ class Sentence:
 def in_general(text: str) -> str:
     """Without a closing clause on this one person, as in "The cap is 60, and you reached 90."."""
     return _APPLIED_TO_YOU.sub(".", text)
-
-
-def split_sentences(text: str) -> list[str]:
-    return list(filter(None, _END.split(text)))
 
 
 def sentences_of(topic: Topic) -> Iterator[Sentence]:

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from dialkpg.claims import Claim, telling_stems
-from dialkpg.knowledge.sentences import Sentence, in_general, split_sentences
-from dialkpg.metrics.words import words
-from dialkpg.stop_words import COURTESY_WORDS, STOP_WORDS
+from dialkpg.knowledge.claims import Claim
+from dialkpg.knowledge.sentences import Sentence, in_general
+from dialkpg.text.content import content_stems
+from dialkpg.text.sentences import split_sentences
+from dialkpg.text.stop_words import COURTESY_WORDS, STOP_WORDS
+from dialkpg.text.words import words
 
 
 def _any_of(pattern: str) -> re.Pattern[str]:
@@ -137,7 +139,7 @@ def _in_context(sentence: Sentence, previous: Sentence | None) -> str | None:
     if question := _question_before(sentence, previous):
         if _YES_OR_NO.match(sentence.said):
             return f"{question} {sentence.said}" if _ASKS_YES_OR_NO.match(question) else None
-        if telling_stems(sentence.text) and not _is_chatter(sentence.text):
+        if content_stems(sentence.text) and not _is_chatter(sentence.text):
             return f"{question} {sentence.text}"
     return None
 

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from dialkpg.networks.bart import SHAPES, Bart, BartConfig, pack
-from dialkpg.networks.layers import Dropout
-from dialkpg.networks.packing import padded
+from dialkpg.batching import batches
+from dialkpg.networks.bart import Bart
+from dialkpg.networks.config import SHAPES, BartConfig, Dropout
+from dialkpg.networks.packing import pack, padded
 from dialkpg.networks.precision import autocast, default_device, uses_bf16
 from dialkpg.networks.pretrained import load_pretrained
-from dialkpg.runs import batches
-from dialkpg.tokenizer import Tokenizer
-from dialkpg.vocabulary import BOS, EOS
+from dialkpg.tokenization.tokenizer import Tokenizer
+from dialkpg.tokenization.vocabulary import BOS, EOS
 
 MODEL = "facebook/bart-large-cnn"
 _BATCH_TOKENS = 1024

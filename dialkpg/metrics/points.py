@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dialkpg.claims import Claim, Said
-from dialkpg.duplicates import Matcher
+from dialkpg.knowledge.claims import Claim, Said
+from dialkpg.knowledge.duplicates import Matcher
 from dialkpg.metrics.measures import Measure
 from dialkpg.metrics.scores import References, Scores
 from dialkpg.metrics.variants import Text
+from dialkpg.networks.sentence_encoder import SentenceEncoder
 from dialkpg.records import Topic
-from dialkpg.sentence_encoder import SentenceEncoder
 
 
 def _counts(reference: Text, hypothesis: Text, matcher: Matcher) -> list[int]:

@@ -12,9 +12,9 @@ lazy from sacrebleu.metrics import BLEU
 
 from dialkpg import __version__
 from dialkpg.metrics.measures import Measure
-from dialkpg.metrics.rouge import ROUGE_NAMES
 from dialkpg.metrics.variants import VARIANTS, Text
-from dialkpg.metrics.words import UNSPACED_SCRIPTS
+from dialkpg.text.rouge import ROUGE_NAMES
+from dialkpg.text.words import UNSPACED_SCRIPTS
 
 References = Sequence[Sequence[Text]]  # for each example, one or more
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from dialkpg.metrics import stemmers
-from dialkpg.metrics.rouge import ngram_f1, ngrams, summary_level_f1
-from dialkpg.metrics.words import stems, words
+from dialkpg.text import stemmers
+from dialkpg.text.rouge import ngram_f1, ngrams, summary_level_f1
+from dialkpg.text.words import stems, words
 
 Text = Sequence[str]  # a list of points, or a summary as a list of one
 Lines = list[list[str]]

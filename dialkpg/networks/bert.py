@@ -7,14 +7,14 @@ import torch
 from tokenizers import Tokenizer
 from torch import Tensor, nn
 
+from dialkpg.batching import batches
 from dialkpg.errors import InputError
-from dialkpg.hub import model_file
-from dialkpg.networks.layers import Dropout, Encoder, Shape
+from dialkpg.files.hub import model_file
+from dialkpg.networks.bart import Encoder
+from dialkpg.networks.building import SkipInit
+from dialkpg.networks.config import Dropout, Shape
 from dialkpg.networks.packing import Packing
-from dialkpg.networks.precision import int8, is_int8, suits_int8
-from dialkpg.networks.unfilled import Unfilled
 from dialkpg.networks.weights import read_hub_weights, rename_layers
-from dialkpg.runs import batches
 
 _BATCH_TOKENS = 1024  # enough to fill the cores, few enough to stay in cache
 
@@ -65,7 +65,7 @@ class Bert(nn.Module):
         self.tokenizer.no_padding()
         self.tokenizer.no_truncation()
         self.tokenizer.encode_special_tokens = True  # a typed "[SEP]" is text
-        with Unfilled():
+        with SkipInit():
             self.embedding = nn.Embedding(config["vocab_size"], self.shape.width)
             self.encoder = Encoder(self.shape, dropout or Dropout())
             self.second_segment = nn.Parameter(torch.empty(self.shape.width))  # less the first
@@ -90,7 +90,6 @@ class Bert(nn.Module):
             lengths = [sizes[i] for i in batch]
             tokens = torch.tensor([token for i in batch for token in windows[i]], device=device)
             packing = Packing(torch.tensor(lengths, device=device))
-            with int8(is_int8() and suits_int8(self.shape)):
-                encoded = self.encoder(self.embedding(tokens), packing)
+            encoded = self.encoder(self.embedding(tokens), packing)
             states.update(zip(batch, encoded.cpu().split(lengths), strict=True))
         return [states[i] for i in range(len(windows))]

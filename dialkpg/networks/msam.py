@@ -7,11 +7,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from dialkpg.networks.bart import Bart, BartConfig, initialize, pack
-from dialkpg.networks.decoder import Memory
-from dialkpg.networks.packing import Packing
-from dialkpg.salience import CLASSES
-from dialkpg.vocabulary import EOS
+from dialkpg.networks.bart import Bart, Memory, initialize
+from dialkpg.networks.config import BartConfig
+from dialkpg.networks.packing import Packing, pack
+from dialkpg.tokenization.salience import CLASSES
+from dialkpg.tokenization.vocabulary import EOS
 
 SESSION_ENCODINGS = ("ordered", "separate", "joint")
 SALIENCE_MODES = ("moe", "linear", "token", "utterance", "session", "none")
@@ -108,7 +108,7 @@ def running_positions(windows: Packing, examples: Packing, limit: int) -> Tensor
     return windows.positions + windows.lengths.new_tensor(firsts)[windows.rows]
 
 
-class Msam(Bart):
+class Msam(Bart, config=MsamConfig):
     config: MsamConfig
 
     def __init__(self, config: MsamConfig) -> None:

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from dialkpg.vocabulary import PAD
+from dialkpg.tokenization.vocabulary import PAD
 
 
 class Packing:
@@ -49,3 +49,9 @@ class Packing:
 def padded(sequences: Iterable[Sequence[int] | Tensor]) -> Tensor:
     """Token sequences as `[B, T]`, padded on the right."""
     return pad_sequence(list(map(torch.as_tensor, sequences)), batch_first=True, padding_value=PAD)
+
+
+def pack(tokens: Tensor) -> tuple[Tensor, Packing]:
+    """Right-tokens tokens `[B, T]` as `[N]`."""
+    packing = Packing((tokens != PAD).sum(1))
+    return packing.unpad(tokens[:, : packing.mask.size(1)]), packing

@@ -9,12 +9,12 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from dialkpg.errors import InputError
-from dialkpg.hub import model_file
+from dialkpg.files.hub import model_file
 from dialkpg.networks.bart import Bart
-from dialkpg.networks.layers import Shape
+from dialkpg.networks.config import Shape
 from dialkpg.networks.weights import read_hub_weights, read_torch_file, rename_layers
-from dialkpg.tokenizer import Tokenizer
-from dialkpg.vocabulary import BOS, EOS
+from dialkpg.tokenization.tokenizer import Tokenizer
+from dialkpg.tokenization.vocabulary import BOS, EOS
 
 # Hugging Face kept fairseq's names, under a "model." prefix.
 _ENCODER_LAYER = {

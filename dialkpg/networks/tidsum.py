@@ -6,9 +6,9 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from dialkpg.networks.bart import Bart, BartConfig, initialize, pack
-from dialkpg.networks.decoder import Memory
-from dialkpg.networks.packing import Packing
+from dialkpg.networks.bart import Bart, Memory, initialize
+from dialkpg.networks.config import BartConfig
+from dialkpg.networks.packing import Packing, pack
 from dialkpg.networks.topclus import Documents, TopClus, TopClusConfig
 from dialkpg.networks.topic_words import TopicWords
 
@@ -25,7 +25,7 @@ class TidsumConfig(BartConfig):
         return (self.prompt or self.extractor) and not self.single_stage
 
 
-class Tidsum(Bart):
+class Tidsum(Bart, config=TidsumConfig):
     config: TidsumConfig
 
     def __init__(self, config: TidsumConfig) -> None:

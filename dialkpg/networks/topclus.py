@@ -38,7 +38,7 @@ class Documents:
         return Documents(self.states[self.packing.positions > 0], Packing(self.packing.lengths - 1))
 
 
-def _perceptron(*widths: int) -> nn.Sequential:
+def _mlp(*widths: int) -> nn.Sequential:
     layers = [layer for a, b in pairwise(widths) for layer in (nn.Linear(a, b), nn.ReLU())]
     return nn.Sequential(*layers[:-1])
 
@@ -60,8 +60,8 @@ class TopClus(nn.Module):
     def __init__(self, config: TopClusConfig) -> None:
         super().__init__()
         self.config = config
-        self.encoder = _perceptron(config.width, *_HIDDEN_WIDTHS, config.latent_width)
-        self.decoder = _perceptron(config.latent_width, *reversed(_HIDDEN_WIDTHS), config.width)
+        self.encoder = _mlp(config.width, *_HIDDEN_WIDTHS, config.latent_width)
+        self.decoder = _mlp(config.latent_width, *reversed(_HIDDEN_WIDTHS), config.width)
         self.topics = nn.Parameter(torch.randn(config.topics, config.latent_width))
         if config.pooling == "attention":
             self.attention = nn.Sequential(

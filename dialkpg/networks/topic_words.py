@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from dialkpg.stop_words import STOP_WORDS
+from dialkpg.text.stop_words import STOP_WORDS
 
 _MIN_LETTERS = 3
 _WORD_STARTS = ("Ġ", "▁")  # a leading space, in BART's tokenizer and in SentencePiece

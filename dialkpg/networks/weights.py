@@ -3,6 +3,7 @@
 import argparse
 import pickle
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,28 +13,24 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from dialkpg.errors import InputError
-from dialkpg.hub import model_file
+from dialkpg.files.hub import model_file
+from dialkpg.networks.legacy_torch import read_legacy
 
-
-class _Meter:
-    """An inert stand-in for the progress meters that older fairseq releases pickled."""
-
-
-_ALLOWED: list[Any] = [
-    argparse.Namespace,
-    *((_Meter, f"fairseq.meters.{kind}Meter") for kind in ("Average", "Time", "Stopwatch")),
-]
+_UNREADABLE = (
+    *(pickle.UnpicklingError, EOFError, OSError, RuntimeError),
+    *(AttributeError, LookupError, TypeError, ValueError),
+)
 
 
 def read_torch_file(path: str | Path) -> dict[str, Any]:
     """A `torch.save` file. Only tensors and plain values load, so no code in it can run."""
-    with open(path, "rb") as file:
-        is_zip = file.read(2) == b"PK"  # files from before torch 1.6 cannot be memory-mapped
-    try:
-        with torch.serialization.safe_globals(_ALLOWED):
-            state = torch.load(path, map_location="cpu", weights_only=True, mmap=is_zip)
-    except pickle.UnpicklingError, RuntimeError, EOFError, LookupError, OSError, ValueError:
-        state = None
+    state = None
+    with open(path, "rb") as file, suppress(*_UNREADABLE):
+        if file.peek(2).startswith(b"PK"):
+            with torch.serialization.safe_globals([argparse.Namespace]):
+                state = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+        else:
+            state = read_legacy(file)
     if not isinstance(state, dict):
         raise InputError(f"{path}: not a checkpoint, cut short, or holding code that may not run")
     return state

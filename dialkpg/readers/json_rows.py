@@ -22,7 +22,7 @@ def _json_errors(place: str) -> Iterator[None]:
         raise InputError(
             f"{place}: not valid JSON ({error.msg.removesuffix(' at')} at {at})"
         ) from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise InputError(f"{place}: JSON nested too deeply, or with too long a number") from None
 
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dialkpg.errors import InputError
-from dialkpg.point_lists import SEPARATOR, split_points
 from dialkpg.readers import conversations
 from dialkpg.readers.formats import parse_rows, read_text
 from dialkpg.readers.rows import Row
+from dialkpg.text.point_lists import SEPARATOR, split_points
 
 Text = tuple[str, ...]
 

@@ -12,11 +12,11 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from dialkpg.claims import telling_stems
-from dialkpg.files import replace_file
-from dialkpg.inference import Generator, Span
-from dialkpg.metrics.words import word_spans
+from dialkpg.files.writing import replace_file
+from dialkpg.pipeline.inference import Generator, Span
 from dialkpg.records import Points, Session, Summary, Topic
+from dialkpg.text.content import content_stems
+from dialkpg.text.words import word_spans
 
 _SHADES = 4
 
@@ -42,7 +42,7 @@ def _session(session: Session, salience: Sequence[Iterable[Span]]) -> dict[str, 
 def _by_use(session: Session, weights: dict[str, float]) -> list[list[Span]]:
     """Without a salience head, a word weighs what the output that uses it does."""
     return [
-        [(a, b, weights.get("".join(telling_stems(word)), 0)) for word, a, b in word_spans(t.text)]
+        [(a, b, weights.get("".join(content_stems(word)), 0)) for word, a, b in word_spans(t.text)]
         for t in session.turns
     ]
 
@@ -52,7 +52,7 @@ def _topic(topic: Topic, result: Points, generator: Generator | None) -> dict[st
     weights = {
         stem: 0.3 + 0.7 * count / support[0]
         for point, count in reversed(list(zip(result.points, support, strict=True)))
-        for stem in telling_stems(point)
+        for stem in content_stems(point)
     }
     salience = generator.salience(topic.sessions) if generator else None
     salience = salience or [_by_use(session, weights) for session in topic.sessions]
@@ -91,7 +91,7 @@ def write_summary_report(
     mixes = (generator.topic_mixes(sessions) if generator else None) or [{}] * len(sessions)
     records = []
     for session, result, mix in zip(sessions, results, mixes, strict=True):
-        salience = _by_use(session, dict.fromkeys(telling_stems(result.summary), 0.5))
+        salience = _by_use(session, dict.fromkeys(content_stems(result.summary), 0.5))
         parts = {"title": result.id, "mix": mix, "sessions": [_session(session, salience)]}
         records.append(result.to_json() | parts)
     _write(path, "Summaries", "words of the summary", records)

@@ -6,7 +6,7 @@ from typing import Any
 from fairseq.criterions import register_criterion
 from torch import Tensor
 
-from dialkpg.salience import CLASSES
+from dialkpg.tokenization.salience import CLASSES
 from fairseq_plugins.criterions.weighted import WeightedCriterion, WeightedOptions
 from fairseq_plugins.options import option
 

@@ -6,7 +6,7 @@ from typing import Any
 from fairseq.criterions import register_criterion
 from torch import Tensor
 
-from dialkpg.vocabulary import PAD
+from dialkpg.tokenization.vocabulary import PAD
 from fairseq_plugins.criterions.weighted import WeightedCriterion, WeightedOptions
 from fairseq_plugins.options import chosen, option
 

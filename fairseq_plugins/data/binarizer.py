@@ -11,12 +11,18 @@ from typing import Any
 from dialkpg.errors import InputError
 from dialkpg.networks.precision import autocast, default_device
 from dialkpg.records import Session, Topic
-from dialkpg.salience import CLASSES, Labeller
-from dialkpg.sequences import MAX_TARGET_TOKENS, dialogue_source, spoken_text, target, topic_source
-from dialkpg.tokenizer import Tokenizer
-from dialkpg.topics import report
-from dialkpg.topics.discovery import DiscoverySettings, discover, label_all
-from dialkpg.topics.model import TopicLabels, TopicModel
+from dialkpg.tokenization.salience import CLASSES, Labeller
+from dialkpg.tokenization.sequences import (
+    MAX_TARGET_TOKENS,
+    dialogue_source,
+    spoken_text,
+    target,
+    topic_source,
+)
+from dialkpg.tokenization.tokenizer import Tokenizer
+from dialkpg.topic_model import report
+from dialkpg.topic_model.discovery import DiscoverySettings, discover, label_all
+from dialkpg.topic_model.model import LatentTopics, TopicModel
 from fairseq_plugins.data.dictionary import TextDictionary
 from fairseq_plugins.data.folder import (
     DICTIONARY,
@@ -65,7 +71,7 @@ def _targets(split: str, records: Sequence[Topic | Session], tokenizer: Tokenize
     return {"target": targets}
 
 
-def topic_columns(
+def points_columns(
     split: str, topics: Sequence[Topic], tokenizer: Tokenizer, labeller: Labeller
 ) -> Columns:
     columns: Columns = {"source": [], **_targets(split, topics, tokenizer)}
@@ -82,12 +88,12 @@ def topic_columns(
     return columns
 
 
-def session_columns(split: str, sessions: Sequence[Session], tokenizer: Tokenizer) -> Columns:
+def summary_columns(split: str, sessions: Sequence[Session], tokenizer: Tokenizer) -> Columns:
     sources = [dialogue_source(session, tokenizer) for session in sessions]
     return {"source": sources, **_targets(split, sessions, tokenizer)}
 
 
-def add_topics(
+def add_latent_topics(
     folder: Path,
     splits: Mapping[str, Columns],
     train: Sequence[Session],
@@ -97,7 +103,7 @@ def add_topics(
 ) -> None:
     """Fit a topic model on `train` or copy another folder's, and add the topic columns."""
     spoken = {name: [spoken_text(s, tokenizer) for s in c["source"]] for name, c in splits.items()}
-    device, labels = default_device(), dict[str, TopicLabels]()
+    device, labels = default_device(), dict[str, LatentTopics]()
     if isinstance(origin, Folder):
         shutil.copytree(origin.path / report.FOLDER, folder / report.FOLDER)
         model = TopicModel.load(folder / report.FOLDER)

@@ -8,8 +8,8 @@ import torch
 from fairseq.data import FairseqDataset
 from torch import Tensor
 
+from dialkpg.batching import batches
 from dialkpg.networks.packing import padded
-from dialkpg.runs import batches
 from fairseq_plugins.data.folder import TOPIC_COLUMNS, Column
 
 

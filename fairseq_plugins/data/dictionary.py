@@ -7,9 +7,9 @@ import torch
 from fairseq.data import Dictionary
 from torch import Tensor
 
-from dialkpg.point_lists import join_points
-from dialkpg.tokenizer import Tokenizer
-from dialkpg.vocabulary import EOS, MARKERS
+from dialkpg.text.point_lists import join_points
+from dialkpg.tokenization.tokenizer import Tokenizer
+from dialkpg.tokenization.vocabulary import EOS, MARKERS
 
 
 class TextDictionary(Dictionary):

@@ -12,12 +12,12 @@ import torch
 from fairseq.data.indexed_dataset import MMapIndexedDataset, MMapIndexedDatasetBuilder
 from torch import Tensor
 
-from dialkpg.checkpoints import FORMAT_VERSION, check_version
 from dialkpg.errors import InputError
-from dialkpg.files import read_json, write_json
-from dialkpg.tokenizer import Tokenizer
-from dialkpg.topics import report
-from dialkpg.topics.model import TopicModel
+from dialkpg.files.writing import read_json, write_json
+from dialkpg.serialization.checkpoints import FORMAT_VERSION, check_version
+from dialkpg.tokenization.tokenizer import Tokenizer
+from dialkpg.topic_model import report
+from dialkpg.topic_model.model import TopicModel
 
 MANIFEST, TOKENIZER, DICTIONARY = "manifest.json", "tokenizer.json", "dict.txt"
 OWN_NAMES = (

@@ -11,9 +11,9 @@ from torch import Tensor
 from dialkpg.baselines.bertsum import BertSum
 from dialkpg.baselines.trainable import Trainable
 from dialkpg.errors import InputError
-from dialkpg.hub import BERT_BASE
-from dialkpg.sequences import topic_from_tokens
-from dialkpg.tokenizer import Tokenizer
+from dialkpg.files.hub import BERT_BASE
+from dialkpg.tokenization.sequences import topic_from_tokens
+from dialkpg.tokenization.tokenizer import Tokenizer
 from fairseq_plugins.options import option
 lazy from dialkpg.baselines.seq2seq import Seq2Seq
 

@@ -6,6 +6,7 @@ from typing import Any
 from fairseq.models import register_model
 
 from dialkpg.networks.msam import SALIENCE_FEEDS, SALIENCE_MODES, SESSION_ENCODINGS, MsamConfig
+from dialkpg.serialization.tasks import POINTS
 from fairseq_plugins.models.wrapper import BackboneOptions, ConversationModel, pretrained_option
 from fairseq_plugins.options import chosen, option
 
@@ -21,7 +22,7 @@ class MsamOptions(BackboneOptions):
 
 
 class MsamModel(ConversationModel):
-    task_name = "dialkpg"
+    task_name = POINTS.name
 
     @classmethod
     def network_config(cls, cfg: Any, task: Any) -> MsamConfig:

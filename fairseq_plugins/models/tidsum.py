@@ -7,6 +7,7 @@ from fairseq.models import register_model
 
 from dialkpg.errors import InputError
 from dialkpg.networks.tidsum import TidsumConfig
+from dialkpg.serialization.tasks import SUMMARY
 from fairseq_plugins.models.wrapper import BackboneOptions, ConversationModel, pretrained_option
 from fairseq_plugins.options import option
 
@@ -19,7 +20,7 @@ class TidsumOptions(BackboneOptions):
 
 
 class TidsumModel(ConversationModel):
-    task_name = "tidsum"
+    task_name = SUMMARY.name
 
     @classmethod
     def network_config(cls, cfg: Any, task: Any) -> TidsumConfig:

@@ -9,10 +9,9 @@ from fairseq.models import FairseqEncoder, FairseqEncoderDecoderModel, FairseqIn
 from torch import Tensor
 
 from dialkpg.errors import InputError
-from dialkpg.networks.bart import SHAPES, Bart, BartConfig
-from dialkpg.networks.decoder import Memory
-from dialkpg.networks.layers import Dropout
-from dialkpg.vocabulary import Vocabulary
+from dialkpg.networks.bart import Bart, Memory
+from dialkpg.networks.config import SHAPES, BartConfig, Dropout
+from dialkpg.tokenization.vocabulary import Vocabulary
 from fairseq_plugins.options import option
 
 

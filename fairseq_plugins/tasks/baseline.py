@@ -9,12 +9,12 @@ from fairseq.models import MODEL_DATACLASS_REGISTRY
 from fairseq.tasks import FairseqTask, register_task
 from torch import Tensor
 
-from dialkpg.checkpoints import BASELINE_KEY, FORMAT_VERSION, check_version
 from dialkpg.cli.messages import one_line_errors
 from dialkpg.errors import InputError
 from dialkpg.networks.weights import read_torch_file
-from dialkpg.search import Hypothesis
-from dialkpg.sequences import target, topic_from_tokens
+from dialkpg.search.beam import Hypothesis
+from dialkpg.serialization.checkpoints import BASELINE_KEY, FORMAT_VERSION, check_version
+from dialkpg.tokenization.sequences import target, topic_from_tokens
 from fairseq_plugins import resuming
 from fairseq_plugins.generator import BeamGenerator, search_options
 from fairseq_plugins.tasks.points import PointsTask
@@ -81,4 +81,4 @@ class BaselineTask(PointsTask):
                 "a baseline takes one checkpoint, and only --beam, --min-len, --max-len-b, "
                 "--lenpen, --no-repeat-ngram-size and --early-stop"
             )
-        return TextGenerator(options)
+        return TextGenerator(models[0], options)

@@ -9,17 +9,21 @@ from typing import Any, ClassVar
 from fairseq.logging import metrics
 from fairseq.models import ARCH_MODEL_REGISTRY
 
-from dialkpg.checkpoints import Description, build_network
 from dialkpg.cli.messages import one_line_errors
 from dialkpg.errors import InputError
-from dialkpg.export.folder import is_export, read_description
-from dialkpg.metrics.rouge import ROUGE_NAMES
+from dialkpg.files.shipped import model_path
 from dialkpg.metrics.scores import example_rouge
-from dialkpg.networks.bart import Bart, BartConfig
+from dialkpg.networks.bart import Bart
+from dialkpg.networks.building import build_network
+from dialkpg.networks.config import BartConfig
 from dialkpg.networks.pretrained import load_pretrained
-from dialkpg.shipped import located
-from dialkpg.topics.model import TopicModel
-from fairseq_plugins import adam, resuming, saving, workers
+from dialkpg.serialization.checkpoints import Metadata
+from dialkpg.serialization.exports import is_export, read_metadata
+from dialkpg.serialization.tasks import POINTS
+from dialkpg.text.rouge import ROUGE_NAMES
+from dialkpg.topic_model.model import TopicModel
+from fairseq_plugins import resuming
+from fairseq_plugins.compat import saving, workers
 from fairseq_plugins.criterions.weighted import summed
 from fairseq_plugins.generator import BeamGenerator
 from fairseq_plugins.tasks.generating import GeneratingTask
@@ -28,10 +32,10 @@ logger = logging.getLogger(__name__)
 
 
 class ConversationTask(GeneratingTask):
-    method: ClassVar[str]  # the criterion's name, and the first part of the archs'
     generator: ClassVar[type[Any]] = BeamGenerator
-    run: Description | None = None  # of the model in training
-    export: Description | None = None  # that --pretrained names
+    run: Metadata | None = None  # of the model in training
+    export: Metadata | None = None  # that --pretrained names
+    _search_model: Any = None  # the model as --eval-rouge searches with it, until the next update
 
     @classmethod
     def add_args(cls, parser: argparse.ArgumentParser) -> None:
@@ -50,12 +54,12 @@ class ConversationTask(GeneratingTask):
     def build_model(self, cfg: Any, from_checkpoint: bool = False) -> Any:
         with one_line_errors():  # no decorator here: fairseq inspects this signature
             arch = getattr(cfg, "_name", None)
-            if getattr(ARCH_MODEL_REGISTRY.get(arch), "task_name", None) != self.name:
+            if getattr(ARCH_MODEL_REGISTRY.get(arch), "task_name", None) != self.task.name:
                 raise InputError(
-                    f"--task {self.name} needs --arch {self.method}_tiny, _base or _large"
+                    f"--task {self.task.name} needs --arch {self.task.method}_tiny, _base or _large"
                 )
             if self.is_training and is_export(cfg.pretrained):
-                self.export = read_description(located(cfg.pretrained))
+                self.export = read_metadata(model_path(cfg.pretrained))
             return super().build_model(cfg, from_checkpoint)
 
     def build_network(self, config: BartConfig, pretrained: str) -> Bart:
@@ -66,7 +70,7 @@ class ConversationTask(GeneratingTask):
         self.set_up_training()
         topic_model = self.topic_model if getattr(config, "needs_topic_model", False) else None
         data = self.folder.split("train").fingerprint
-        self.run = Description(self.name, config, self.tokenizer, topic_model, data, pretrained)
+        self.run = Metadata(self.task.name, config, self.tokenizer, topic_model, data, pretrained)
         if resuming.will_restore(self.cfg, self.run):
             return network
         if self.export:
@@ -82,7 +86,7 @@ class ConversationTask(GeneratingTask):
         if self.precision != "auto" and (cfg.amp or cfg.fp16):
             raise InputError("--precision does not go with fairseq's --fp16 or --amp")
         workers.check_backend(cfg)
-        saving.copy_checkpoints_whole()
+        saving.copy_checkpoints_atomically()
 
     def start_network(self, network: Bart, pretrained: str) -> None:
         if pretrained.lower() != "none":
@@ -91,8 +95,10 @@ class ConversationTask(GeneratingTask):
 
     @one_line_errors()
     def build_criterion(self, cfg: Any, *args: Any, **kwargs: Any) -> Any:
-        if cfg._name != self.method:
-            raise InputError(f"--task {self.name} needs --criterion {self.method}, not {cfg._name}")
+        if cfg._name != self.task.method:
+            raise InputError(
+                f"--task {self.task.name} needs --criterion {self.task.method}, not {cfg._name}"
+            )
         return super().build_criterion(cfg, *args, **kwargs)
 
     def train_step(
@@ -104,7 +110,7 @@ class ConversationTask(GeneratingTask):
         update_num: int,
         ignore_grad: bool = False,
     ) -> Any:
-        adam.fuse(optimizer)
+        self._search_model = None
         model.train()
         model.set_num_updates(update_num)
         workers.seed_dropout(self.cfg.seed, update_num, sample)
@@ -127,16 +133,17 @@ class ConversationTask(GeneratingTask):
         return loss, sample_size, log
 
     def _rouge(self, sample: dict[str, Any], model: Any) -> Iterator[dict[str, float]]:
-        generator = self.generator(
-            replace(self.search, beam=self.cfg.eval_rouge_beam, repeat_points=self.repeat_points)
+        self._search_model = self._search_model or self.for_search(model)
+        options = replace(
+            self.search, beam=self.cfg.eval_rouge_beam, repeat_points=self.repeat_points
         )
-        found = self.inference_step(generator, [model], sample)
+        found = self.inference_step(self.generator(self._search_model, options), [model], sample)
         for target, (best, *_) in zip(sample["target"], found, strict=True):
             reference, hypothesis = (
                 self.tokenizer.decode_parts(ids.tolist(), "point")
                 for ids in (target, best["tokens"])
             )
-            yield example_rouge([reference], hypothesis, points=self.name == "dialkpg")
+            yield example_rouge([reference], hypothesis, points=self.task is POINTS)
 
     def reduce_metrics(self, logging_outputs: Sequence[Mapping[str, Any]], criterion: Any) -> None:
         super().reduce_metrics(logging_outputs, criterion)

@@ -3,7 +3,6 @@
 import argparse
 import logging
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, replace
 from functools import partial
 from itertools import chain
@@ -14,27 +13,29 @@ from fairseq.sequence_scorer import SequenceScorer
 from fairseq.tasks import FairseqTask
 from torch import Tensor
 
-from dialkpg.checkpoints import Description
 from dialkpg.cli.messages import one_line_errors
 from dialkpg.errors import InputError
-from dialkpg.networks.precision import PRECISIONS, autocast, searching
-from dialkpg.repeats import without_last_repeat
+from dialkpg.networks.backends import TORCH, quantized, searches_in_int8
+from dialkpg.networks.precision import PRECISIONS, autocast
 from dialkpg.search import SearchOptions
+from dialkpg.search.repeats import without_last_repeat
+from dialkpg.serialization.checkpoints import Metadata
+from dialkpg.serialization.tasks import Task
 from fairseq_plugins import resuming
+from fairseq_plugins.compat.generator import StockGenerator
 from fairseq_plugins.data.dataset import ConversationDataset
 from fairseq_plugins.data.dictionary import SourceDictionary, TextDictionary
 from fairseq_plugins.data.folder import DICTIONARY, Folder
 from fairseq_plugins.generator import BeamGenerator, search_options
 from fairseq_plugins.models.wrapper import ConversationModel
 from fairseq_plugins.options import chosen
-from fairseq_plugins.stock_generator import StockGenerator
 from fairseq_plugins.tasks.task_options import TaskOptions
 
 logger = logging.getLogger(__name__)
 
 
 class GeneratingTask(FairseqTask):
-    name: ClassVar[str]
+    task: ClassVar[Task]
     search: ClassVar[SearchOptions]
 
     @classmethod
@@ -52,7 +53,7 @@ class GeneratingTask(FairseqTask):
         self.precision = chosen(cfg, "precision", PRECISIONS)
         if cfg.bf16:
             raise InputError("fairseq's --bf16 is for TPUs; use --precision bf16")
-        self.folder = Folder(cfg.data, self.name)
+        self.folder = Folder(cfg.data, self.task.name)
         self.tokenizer = self.folder.tokenizer
         self.repeat_points = self.search.repeat_points or cfg.repeat_points
         self.separator = self.tokenizer.vocabulary.marker("point")
@@ -60,7 +61,8 @@ class GeneratingTask(FairseqTask):
         self._source_dictionary = SourceDictionary.open(dictionary, self.tokenizer)
         self._target_dictionary = TextDictionary.open(dictionary, self.tokenizer)
         self.is_training = True  # until a checkpoint brings its own state
-        self.loaded: list[Description] = []  # of the checkpoints to generate or validate with
+        self.loaded: list[Metadata] = []  # of the checkpoints to generate or validate with
+        self.backend = TORCH  # of the search
         self._lines_read = 0  # by fairseq-interactive
         self._filled_lines: list[int] = []  # of its latest buffer, those that are not blank
 
@@ -74,8 +76,8 @@ class GeneratingTask(FairseqTask):
 
     @one_line_errors()
     def load_state_dict(self, state_dict: Mapping[str, Any]) -> None:
-        saved = Description.from_task_state(state_dict, "the checkpoint")
-        resuming.check_compatible(saved, self.name, self.tokenizer, "the checkpoint")
+        saved = Metadata.from_task_state(state_dict, "the checkpoint")
+        resuming.check_compatible(saved, self.task.name, self.tokenizer, "the checkpoint")
         self.loaded.append(saved)
         self.is_training = False
 
@@ -118,11 +120,26 @@ class GeneratingTask(FairseqTask):
         extra = {} if constraints is None else {"constraints": constraints[self._filled_lines]}
         return ConversationDataset({"source": src_tokens, **extra}, ids=self._filled_lines)
 
+    def for_search(self, model: Any) -> Any:
+        """The model on the back end that suits this processor and `--precision`."""
+        if self.cfg.fp16 or not isinstance(model, ConversationModel):
+            return model
+        network = model.network
+        if not searches_in_int8(
+            self.precision, network.embedding.weight.device, network.config.shape
+        ):
+            return model
+        model = type(model)(quantized(network), self.target_dictionary).eval()
+        self.backend = model.network.backend
+        return model
+
     @one_line_errors()
     def build_generator(self, models: Sequence[Any], args: Any, **kwargs: Any) -> Any:
         options = search_options(args, self.repeat_points)
+        if not args.score_reference:  # which is no search, and stays out of int8
+            models = list(map(self.for_search, models))
         if options and len(models) == 1:
-            return BeamGenerator(options)
+            return BeamGenerator(models[0], options)
         logger.info("using fairseq's generator for these options")
         separator = None if self.repeat_points else self.separator
         stock = partial(StockGenerator, no_early_stop=args.no_early_stop, separator=separator)
@@ -139,22 +156,11 @@ class GeneratingTask(FairseqTask):
             return torch.autocast(device.type, enabled=self.cfg.amp)
         return autocast(self.precision, device)
 
-    def _search_precision(
-        self, generator: Any, models: Sequence[Any], sample: dict[str, Any]
-    ) -> AbstractContextManager[None]:
-        """Scoring a reference is no search, and stays out of int8."""
-        device = sample["net_input"]["src_tokens"].device
-        shapes = {m.network.config.shape for m in models if isinstance(m, ConversationModel)}
-        is_search = not isinstance(generator, SequenceScorer) and len(shapes) == 1
-        if is_search and device.type == "cpu" and not self.cfg.fp16:
-            return searching(self.precision, device, *shapes)
-        return nullcontext()
-
     @one_line_errors()
     def inference_step(
         self, generator: Any, models: Any, sample: dict[str, Any], **kwargs: Any
     ) -> Any:
-        with self._precision(sample), self._search_precision(generator, models, sample):
+        with self._precision(sample):
             sample = self.prepare(sample, generating=True)
             found = super().inference_step(generator, models, sample, **kwargs)
         if not (self.repeat_points or isinstance(generator, SequenceScorer)):

@@ -4,17 +4,16 @@ from fairseq.tasks import register_task
 
 from dialkpg.readers import parse_topics
 from dialkpg.readers.json_rows import json_record
-from dialkpg.search import POINTS_SEARCH
-from dialkpg.sequences import topic_source
+from dialkpg.serialization.tasks import POINTS
+from dialkpg.tokenization.sequences import topic_source
 from fairseq_plugins.tasks.conversation import ConversationTask
 from fairseq_plugins.tasks.task_options import TaskOptions
 
 
-@register_task("dialkpg", dataclass=TaskOptions)
+@register_task(POINTS.name, dataclass=TaskOptions)
 class PointsTask(ConversationTask):
-    name = "dialkpg"
-    method = "msam"
-    search = POINTS_SEARCH
+    task = POINTS
+    search = POINTS.search
 
     def line_source(self, line: str, place: str) -> list[int]:
         [topic] = parse_topics([json_record(line, place)])

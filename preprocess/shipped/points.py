@@ -7,7 +7,7 @@ import random
 import sys
 from pathlib import Path
 
-from dialkpg.files import write_json_lines
+from dialkpg.files.writing import write_json_lines
 from dialkpg.readers import parse_sessions, parse_topics, read_rows
 from dialkpg.records import Topic
 from preprocess.shipped.practical import Writer

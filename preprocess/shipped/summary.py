@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from dialkpg.files import write_json_lines
+from dialkpg.files.writing import write_json_lines
 from dialkpg.readers import parse_sessions, read_rows
 from dialkpg.records import Session
 

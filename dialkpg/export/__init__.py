@@ -1,1 +1,0 @@
-"""Trained models as folders of safetensors files: our own, and Transformers'."""

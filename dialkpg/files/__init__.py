@@ -1,0 +1,1 @@
+"""Writing files safely, tables for people, and finding models."""

@@ -1,0 +1,14 @@
+"""The models that come with the package."""
+
+from pathlib import Path
+
+SHIPPED = ("points", "summary")
+
+
+def model_path(name: str | Path) -> Path:
+    """A shipped model's folder by its name. Any other text, such as `./points`, is a path."""
+    if name not in SHIPPED:
+        return Path(name)
+    package = Path(__file__).parents[1]
+    in_a_wheel = package / "trained" / name
+    return in_a_wheel if in_a_wheel.is_dir() else package.parent / "checkpoints" / name

@@ -1,0 +1,1 @@
+"""What `dialkpg.load` returns: from conversations to points and summaries."""

@@ -1,0 +1,1 @@
+"""Stored models: checkpoints, our exported folders, and Transformers' format."""

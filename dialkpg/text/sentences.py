@@ -1,0 +1,27 @@
+"""Splitting text into sentences. ROUGE-Lsum has a rule of its own, in `metrics/variants.py`."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import sentencex
+
+_WINDOW = 4000  # characters at a time: the library's time is quadratic in unmatched quotation marks
+
+
+def _starts(text: str) -> Iterator[int]:
+    """Of each sentence but the first. One starts only after white space, so "os.Path" is whole."""
+    done = 0
+    while True:
+        window = text[done : done + _WINDOW]
+        found = (part["start_index"] for part in sentencex.get_sentence_boundaries("en", window))
+        starts = [done + start for start in found if start and window[start - 1].isspace()]
+        yield from starts
+        if done + _WINDOW >= len(text):
+            return
+        done = starts[-1] if starts else done + _WINDOW - 1
+
+
+def split_sentences(text: str) -> list[str]:
+    """Without the white space around them. No other character is lost."""
+    parts = (text[start:end].strip() for start, end in pairwise([0, *_starts(text), len(text)]))
+    return list(filter(None, parts))

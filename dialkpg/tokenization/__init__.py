@@ -1,0 +1,1 @@
+"""Records as the tokens and labels that the networks read."""

@@ -1,1 +1,0 @@
-"""Topic discovery for TIDSum: fitting a topic model, labelling with it, and describing it."""

@@ -1,0 +1,1 @@
+"""Everything that patches or works around fairseq. Each module's docstring gives its reason."""
