@@ -1,0 +1,1 @@
+"""The model-labelled service corpus. GUIDE.md defines its labels."""
