@@ -16,6 +16,7 @@ from dialkpg.networks.topclus import POOLINGS
 from dialkpg.readers import Row, check_responders, parse_sessions, parse_topics, read_rows
 from dialkpg.records import Session, Topic
 from dialkpg.tokenization.salience import (
+    EVIDENCE,
     PAPER_THRESHOLDS,
     TOKEN_RULES,
     Labeller,
@@ -71,8 +72,8 @@ def _parser() -> argparse.ArgumentParser:
     points = parser.add_argument_group("--task dialkpg")
     points.add_argument(
         "--token-labels",
-        choices=TOKEN_RULES,
-        help="words of the reference (default), or the paper's Algorithm 1",
+        choices=(*TOKEN_RULES, EVIDENCE),
+        help="words of the reference (default), the paper's Algorithm 1, or the turns' knowledge",
     )
     points.add_argument(
         "--thresholds",

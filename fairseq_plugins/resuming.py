@@ -12,7 +12,13 @@ from dialkpg.serialization.checkpoints import Metadata, read_checkpoint
 from dialkpg.serialization.exports import load_model
 
 _LAST = "checkpoint_last.pt"
-_FREE_IN_FINE_TUNING = {"dropout", "session_encoding", "salience_feed", "pretrained model"}
+_FREE_IN_FINE_TUNING = {
+    "dropout",
+    "session_encoding",
+    "salience_feed",
+    "new_parameter_lr",
+    "pretrained model",
+}
 _REUSE = "preprocess with --reuse and the folder that it was trained on"
 
 

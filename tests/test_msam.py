@@ -31,7 +31,7 @@ def test_salience_changes_the_keys_and_not_the_values(mode):
     memory, states = salient.encode(SOURCE), plain.encode(SOURCE).values
     assert torch.equal(memory.values, states)
     assert not torch.allclose(memory.keys, states, atol=0.01)
-    ours, theirs = salient.decoder.project(memory), plain.decoder.project(plain.encode(SOURCE))
+    ours, theirs = salient.decoder.sources(memory), plain.decoder.sources(plain.encode(SOURCE))
     for (key, value), (plain_key, plain_value) in zip(ours, theirs, strict=True):
         assert torch.equal(value, plain_value)
         assert not torch.allclose(key, plain_key, atol=0.01)

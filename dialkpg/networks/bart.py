@@ -216,6 +216,11 @@ class Bart(BackendModule):
                 elif isinstance(module, nn.Embedding):  # the positions
                     module.requires_grad_(False)
 
+    def new_parameters(self) -> Iterator[nn.Parameter]:
+        """The method's own, which pretraining never saw."""
+        backbone = ("embedding.", "encoder.", "decoder.")
+        return (p for name, p in self.named_parameters() if not name.startswith(backbone))
+
     def encode(self, source: Tensor) -> Memory:
         """The memory for right-padded `source` `[B, S]`."""
         tokens, examples = pack(source)

@@ -39,10 +39,13 @@ SHAPES = {
 
 @dataclass(frozen=True)
 class BartConfig:
+    """A default here is what a stored model that lacks the field means, so it never changes."""
+
     vocabulary: Vocabulary
     shape: Shape
     dropout: Dropout
     lora_rank: int = 0  # above 0, adapters of this rank train in place of the backbone's matrices
+    new_parameter_lr: float = 0.0  # the least peak rate of what was not pretrained
 
 
 def without_lora[Config: BartConfig](config: Config) -> Config:

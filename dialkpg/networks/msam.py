@@ -16,6 +16,8 @@ from dialkpg.tokenization.vocabulary import EOS
 SESSION_ENCODINGS = ("ordered", "separate", "joint")
 SALIENCE_MODES = ("moe", "linear", "token", "utterance", "session", "none")
 SALIENCE_FEEDS = ("predicted", "gold")
+UNIT_STATES = ("pooled", "marker")
+_CONTEXT_WIDTH = 64
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class MsamConfig(BartConfig):
     salience: str = "moe"
     salience_feed: str = "predicted"
     gate_width: int = 0  # 0 is the model's width
+    unit_states: str = "marker"  # what stands for an utterance or a session
 
     @property
     def levels(self) -> list[str]:
@@ -72,6 +75,26 @@ class Level(nn.Module):
         self.table = nn.Parameter(torch.zeros(classes, width))
 
 
+class SessionContext(nn.Module):
+    """Lets a session's head see the topic's other sessions, on which its label depends."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.into = nn.Linear(2 * width + 1, _CONTEXT_WIDTH)
+        self.back = nn.Linear(_CONTEXT_WIDTH, width)
+        self.apply(initialize)
+
+    def forward(self, sessions: Tensor, sizes: Tensor, topics: Packing) -> Tensor:
+        """`[S, D]` from each session's state, the others' mean, and its share of the tokens."""
+        own = F.layer_norm(sessions.float(), sessions.shape[1:])
+        count = topics.lengths[topics.rows, None]
+        others = (topics.sum(own)[topics.rows] - own) / (count - 1).clamp(min=1)
+        share = sizes / topics.sum(sizes)[topics.rows]
+        # One number among so many states would learn slowly at their scale.
+        features = torch.cat([own, own * others, share.log()[:, None] * own.size(1) ** 0.5], 1)
+        return sessions + self.back(F.gelu(self.into(features)))
+
+
 class Gate(nn.Module):
     def __init__(self, width: int, hidden: int, experts: int) -> None:
         super().__init__()
@@ -117,6 +140,8 @@ class Msam(Bart, config=MsamConfig):
         self.levels = nn.ModuleDict({name: Level(width, CLASSES[name]) for name in config.levels})
         hidden = config.gate_width or width
         self.gate = Gate(width, hidden, len(CLASSES)) if config.salience == "moe" else None
+        if config.unit_states == "pooled" and "session" in self.levels:
+            self.session_context = SessionContext(width)
         if config.salience == "linear":
             self.linear_mix = nn.Parameter(torch.zeros(len(CLASSES)))
 
@@ -157,8 +182,9 @@ class Msam(Bart, config=MsamConfig):
         for name, level in self.levels.items():
             assert isinstance(level, Level)
             is_unit, owners = self._units(name, tokens)
-            logits = level.head(states[is_unit])
-            predictions[name] = Prediction(logits, examples.subset(is_unit))
+            units = examples.subset(is_unit)
+            logits = level.head(self._unit_states(name, states, is_unit, owners, units))
+            predictions[name] = Prediction(logits, units)
             weights = logits.softmax(-1)
             if gold is not None:
                 weights = F.one_hot(gold[name], CLASSES[name]).to(weights)
@@ -177,6 +203,18 @@ class Msam(Bart, config=MsamConfig):
         if level == "utterance":  # <session> and </s> lie outside every utterance
             owners *= (tokens != marker("session")) & (tokens != EOS)
         return is_unit, owners
+
+    def _unit_states(
+        self, level: str, states: Tensor, is_unit: Tensor, owners: Tensor, units: Packing
+    ) -> Tensor:
+        """The paper reads each unit's marker. But BART's state at the first position of a window,
+        where `<session>` stands, hardly depends on the input. `pooled` reads the unit's mean."""
+        if level == "token" or self.config.unit_states == "marker":
+            return states[is_unit]
+        sizes = torch.bincount(owners, minlength=len(units.rows) + 1)[1:]
+        sums = states.new_zeros(len(sizes) + 1, states.size(1), dtype=torch.float32)
+        means = sums.index_add(0, owners, states.float())[1:] / sizes[:, None]
+        return self.session_context(means, sizes, units) if level == "session" else means
 
     def mixture(self, states: Tensor, allocations: Sequence[Allocation]) -> Tensor:
         """MoE(x) `[N, D]` (eq. 10). The linear mix has the same learned shares for every token."""

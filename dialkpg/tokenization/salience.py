@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
-from dialkpg.records import Topic
+from dialkpg.errors import InputError
+from dialkpg.records import Topic, Turn
 from dialkpg.text.rouge import Subsequences
 from dialkpg.text.stop_words import STOP_WORDS
 from dialkpg.text.words import word_spans, words
@@ -17,6 +18,7 @@ from dialkpg.tokenization.sequences import TopicSource
 CLASSES = {"token": 2, "utterance": 3, "session": 3}
 PAPER_THRESHOLDS = {"utterance": (0.025, 0.060), "session": (0.01, 0.20)}
 PAPER_TOKEN_THRESHOLD = 0.1
+EVIDENCE = "evidence"  # the rule that takes all three levels from the turns' `knowledge`
 
 
 def tf_ikf_words(session: Sequence[str], points: Sequence[Sequence[str]]) -> set[str]:
@@ -64,6 +66,28 @@ def quantile_thresholds(topics: Iterable[Topic]) -> dict[str, tuple[float, float
     return thresholds
 
 
+def _evidence_tokens(turn: Turn, spans: Sequence[tuple[int, int]], place: str) -> list[int]:
+    marked = bytearray(len(turn.text))
+    for quote in turn.knowledge:
+        if (start := turn.text.find(quote)) < 0:
+            raise InputError(f"{place}: the knowledge '{quote[:40]}' is not in its turn's text")
+        marked[start : start + len(quote)] = b"\1" * len(quote)
+    return [int(1 in marked[start:end]) for start, end in spans]
+
+
+def evidence_labels(topic: Topic, source: TopicSource) -> dict[str, list[int]]:
+    """For records whose `knowledge` quotes the words of its turn that support a point.
+
+    An utterance has no such tokens, up to half, or more. A session has no such turn, one, or more.
+    """
+    tokens, utterances = [0] * len(source.tokens), []
+    for turn, (first, spans) in zip(topic.turns, source.turns, strict=True):
+        tokens[first : first + len(spans)] = own = _evidence_tokens(turn, spans, topic.place)
+        utterances.append(any(own) + (2 * sum(own) > len(own)))
+    sessions = [min(sum(bool(t.knowledge) for t in session.turns), 2) for session in topic.sessions]
+    return {"token": tokens, "utterance": utterances, "session": sessions}
+
+
 @dataclass(frozen=True)
 class Labeller:
     token_rule: str
@@ -71,6 +95,8 @@ class Labeller:
 
     def __call__(self, topic: Topic, source: TopicSource) -> dict[str, list[int]]:
         """A label for each token of `source`, each utterance and each session."""
+        if self.token_rule == EVIDENCE:
+            return evidence_labels(topic, source)
         labels = {"token": self._token_labels(topic, source)}
         for level, scores in rouge_l_scores(topic).items():
             labels[level] = [bisect_left(self.thresholds[level], score) for score in scores]

@@ -5,7 +5,7 @@ A task cannot choose its optimizer's class, so this one is registered in place o
 
 import math
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +22,16 @@ class AdamOptions(adam.FairseqAdamConfig):
     bf16: bool = II("common.bf16")
     amp: bool = II("common.amp")
     zero_sharding: Any = II("distributed_training.zero_sharding")
+
+
+def raise_rate(parameters: Iterable[Tensor], wanted: float, peak: float) -> None:
+    """Give `parameters` a higher peak rate, on the same schedule. Only the class below reads it.
+
+    fairseq's schedulers set one rate for all parameter groups, and a second group would keep stored
+    optimizer states from loading, so each parameter carries its own factor.
+    """
+    for parameter in parameters:
+        parameter.lr_factor = max(wanted / peak, 1) if peak else 1  # type: ignore[attr-defined]
 
 
 del OPTIMIZER_REGISTRY["adam"]
@@ -72,10 +82,12 @@ class FairseqAdam(adam.FairseqAdam):
                 if not (state := self.optimizer.state[parameter]):
                     zeros = torch.zeros_like(parameter)
                     state.update(step=0, exp_avg=zeros, exp_avg_sq=zeros.clone())
-                by_step[int(state["step"])].append(parameter)
+                by_step[int(state["step"]), getattr(parameter, "lr_factor", 1)].append(parameter)
                 state["step"] += 1
-            for step, parameters in by_step.items():
-                self._update(parameters, group, step, scale / self._factor)
+            for (step, factor), parameters in by_step.items():
+                self._update(
+                    parameters, group | {"lr": factor * group["lr"]}, step, scale / self._factor
+                )
         self._factor = 1.0
 
     def _update(

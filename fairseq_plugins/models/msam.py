@@ -5,10 +5,16 @@ from typing import Any
 
 from fairseq.models import register_model
 
-from dialkpg.networks.msam import SALIENCE_FEEDS, SALIENCE_MODES, SESSION_ENCODINGS, MsamConfig
+from dialkpg.networks.msam import (
+    SALIENCE_FEEDS,
+    SALIENCE_MODES,
+    SESSION_ENCODINGS,
+    UNIT_STATES,
+    MsamConfig,
+)
 from dialkpg.serialization.tasks import POINTS
 from fairseq_plugins.models.wrapper import BackboneOptions, ConversationModel, pretrained_option
-from fairseq_plugins.options import chosen, option
+from fairseq_plugins.options import chosen, inherited_option, option
 
 
 @dataclass
@@ -16,6 +22,9 @@ class MsamOptions(BackboneOptions):
     session_encoding: str = option("ordered", "how sessions are encoded", SESSION_ENCODINGS)
     salience: str = option("moe", "the levels of salience and their mix", SALIENCE_MODES)
     salience_feed: str = option("predicted", "what the decoder sees in training", SALIENCE_FEEDS)
+    unit_states: str | None = inherited_option(
+        "pooled", "what the utterance and session heads read", UNIT_STATES
+    )
     gate_width: int = option(
         0, "of the gate's hidden layer; 0 is an exported model's, or the full width"
     )
@@ -28,11 +37,12 @@ class MsamModel(ConversationModel):
     def network_config(cls, cfg: Any, task: Any) -> MsamConfig:
         exported = getattr(task.export and task.export.config, "gate_width", 0)
         return MsamConfig(
-            **cls.backbone(cfg, task.tokenizer.vocabulary),
+            **cls.backbone(cfg, task),
             session_encoding=chosen(cfg, "session_encoding", SESSION_ENCODINGS),
             salience=chosen(cfg, "salience", SALIENCE_MODES),
             salience_feed=chosen(cfg, "salience_feed", SALIENCE_FEEDS),
             gate_width=max(cfg.gate_width, 0) or exported,
+            unit_states=cls.setting(cfg, task, "unit_states"),
         )
 
 

@@ -25,7 +25,7 @@ class TidsumModel(ConversationModel):
     @classmethod
     def network_config(cls, cfg: Any, task: Any) -> TidsumConfig:
         config = TidsumConfig(
-            **cls.backbone(cfg, task.tokenizer.vocabulary),
+            **cls.backbone(cfg, task),
             topics=max(cfg.single_stage_topics, 0),
             prompt=not cfg.no_topic_prompt,
             extractor=not cfg.no_topic_extractor,

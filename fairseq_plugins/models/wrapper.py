@@ -11,8 +11,7 @@ from torch import Tensor
 from dialkpg.errors import InputError
 from dialkpg.networks.bart import Bart, Memory
 from dialkpg.networks.config import SHAPES, BartConfig, Dropout
-from dialkpg.tokenization.vocabulary import Vocabulary
-from fairseq_plugins.options import option
+from fairseq_plugins.options import chosen, inherited_option, option
 
 
 @dataclass(frozen=True)
@@ -79,6 +78,9 @@ class BackboneOptions(FairseqDataclass):
     attention_dropout: float = option(0.0, "dropout on attention weights")
     activation_dropout: float = option(0.0, "dropout inside the feed-forward layers")
     lora_rank: int = option(0, "train low-rank adapters of this rank, not the whole backbone")
+    new_parameter_lr: float | None = inherited_option(
+        2e-3, "the peak rate of the method's own parameters, where that is above --lr"
+    )
 
 
 class ConversationModel(FairseqEncoderDecoderModel):
@@ -95,7 +97,15 @@ class ConversationModel(FairseqEncoderDecoderModel):
             object.__setattr__(half, "network", network)
 
     @classmethod
-    def backbone(cls, cfg: Any, vocabulary: Vocabulary) -> dict[str, Any]:
+    def setting(cls, cfg: Any, task: Any, name: str) -> Any:
+        """The value of an `inherited_option`, which is named as its field of the config."""
+        about = getattr(cls, "__dataclass").__dataclass_fields__[name].metadata
+        if getattr(cfg, name) is None:
+            return getattr(task.stored.config, name) if task.stored else about["default"]
+        return chosen(cfg, name, about["choices"]) if about["choices"] else getattr(cfg, name)
+
+    @classmethod
+    def backbone(cls, cfg: Any, task: Any) -> dict[str, Any]:
         """The fields of a `BartConfig`."""
         dropout = Dropout(cfg.dropout, cfg.attention_dropout, cfg.activation_dropout)
         if not all(0 <= rate < 1 for rate in astuple(dropout)):
@@ -103,10 +113,11 @@ class ConversationModel(FairseqEncoderDecoderModel):
         if cfg.lora_rank < 0:
             raise InputError(f"--lora-rank must be at least 0, not {cfg.lora_rank}")
         return {
-            "vocabulary": vocabulary,
+            "vocabulary": task.tokenizer.vocabulary,
             "shape": SHAPES[cls.size],
             "dropout": dropout,
             "lora_rank": cfg.lora_rank,
+            "new_parameter_lr": cls.setting(cfg, task, "new_parameter_lr"),
         }
 
     @classmethod

@@ -4,6 +4,7 @@ import argparse
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, ClassVar
 
 from fairseq.logging import metrics
@@ -17,13 +18,13 @@ from dialkpg.networks.bart import Bart
 from dialkpg.networks.building import build_network
 from dialkpg.networks.config import BartConfig
 from dialkpg.networks.pretrained import load_pretrained
-from dialkpg.serialization.checkpoints import Metadata
+from dialkpg.serialization.checkpoints import Metadata, read_checkpoint
 from dialkpg.serialization.exports import is_export, read_metadata
 from dialkpg.serialization.tasks import POINTS
 from dialkpg.text.rouge import ROUGE_NAMES
 from dialkpg.topic_model.model import TopicModel
 from fairseq_plugins import resuming
-from fairseq_plugins.compat import saving, workers
+from fairseq_plugins.compat import adam, saving, workers
 from fairseq_plugins.criterions.weighted import summed
 from fairseq_plugins.generator import BeamGenerator
 from fairseq_plugins.tasks.generating import GeneratingTask
@@ -48,6 +49,17 @@ class ConversationTask(GeneratingTask):
         model = self.loaded[-1] if self.loaded else self.export
         return model.topic_model if model else self.folder.topic_model
 
+    @cached_property
+    def _restored(self) -> Metadata | None:
+        path, _ = resuming.checkpoint_to_restore(self.cfg)
+        return read_checkpoint(path)[0] if path else None
+
+    @property
+    def stored(self) -> Metadata | None:
+        """Of the model that is loaded, resumed or trained onward, if it is one of this task."""
+        found = self.loaded[-1] if self.loaded else self._restored or self.export
+        return found if found and found.task == self.task.name else None
+
     def state_dict(self) -> dict[str, Any]:
         return self.run.to_task_state() if self.run else {}
 
@@ -68,6 +80,7 @@ class ConversationTask(GeneratingTask):
         if not self.is_training:
             return network
         self.set_up_training()
+        adam.raise_rate(network.new_parameters(), config.new_parameter_lr, self.cfg.lr[0])
         topic_model = self.topic_model if getattr(config, "needs_topic_model", False) else None
         data = self.folder.split("train").fingerprint
         self.run = Metadata(self.task.name, config, self.tokenizer, topic_model, data, pretrained)

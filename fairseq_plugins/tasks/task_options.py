@@ -24,6 +24,7 @@ class TaskOptions(FairseqDataclass):
     bf16: bool = II("common.bf16")
     fp16: bool = II("common.fp16")
     amp: bool = II("common.amp")
+    lr: Any = II("optimization.lr")
     num_shards: int = II("dataset.num_shards")
     shard_id: int = II("dataset.shard_id")
     train_subset: str = II("dataset.train_subset")
