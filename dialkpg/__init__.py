@@ -1,15 +1,18 @@
 """Turn conversations into knowledge points (MSAM) and summaries (TIDSum)."""
 
 from functools import cache
+from threading import Lock
 lazy from pathlib import Path
 
 from dialkpg.errors import InputError
 from dialkpg.files.hub import MINILM
+lazy from dialkpg.knowledge.checker import Checker
+lazy from dialkpg.knowledge.masking import Masker
 lazy from dialkpg.networks.precision import PRECISIONS
 lazy from dialkpg.networks.sentence_encoder import SentenceEncoder
 lazy from dialkpg.pipeline.inference import Generator
 lazy from dialkpg.pipeline.model import Model
-lazy from dialkpg.serialization.tasks import Task
+lazy from dialkpg.serialization.tasks import POINTS, Task
 
 __version__ = "0.1.0"
 __all__ = ["EXTRACTIVE", "InputError", "__version__", "load"]
@@ -23,7 +26,7 @@ def load(
     device: str | None = None,
     encoder: str = MINILM,
 ) -> Model:
-    """`points`, `summary`, `extractive`, a checkpoint or an exported folder.
+    """A shipped model, `extractive`, a checkpoint or an exported folder.
 
     fairseq is not required. Without a name, each method loads its own shipped model on first use.
     `precision` is `auto`, `fp32` or `bf16`. Without a `device`, CUDA is used where there is one.
@@ -31,13 +34,17 @@ def load(
     """
     if precision not in PRECISIONS:
         raise InputError(f"precision '{precision}' is not one of {', '.join(PRECISIONS)}")
-    loaded = cache(lambda name: Generator.load(name, precision, device))
+    loaded, lock = cache(lambda name: Generator.load(name, precision, device)), Lock()
+    is_extractive = name_or_path == EXTRACTIVE
 
     def generator(task: Task) -> Generator | None:
-        if name_or_path == EXTRACTIVE:
+        if is_extractive and task is not POINTS:
             return None
-        return loaded(task.shipped if name_or_path is None else name_or_path)
+        with lock:  # threads that make their first call together load it once
+            return loaded(task.shipped if name_or_path in (None, EXTRACTIVE) else name_or_path)
 
     if name_or_path not in (None, EXTRACTIVE):
         loaded(name_or_path)
-    return Model(generator, SentenceEncoder(encoder, precision, device))
+    sentences = SentenceEncoder(encoder, precision, device)
+    checker, masker = Checker(precision, device), Masker(precision, device)
+    return Model(generator, sentences, checker, masker, is_extractive)

@@ -69,10 +69,13 @@ class Evidence:
     role: Role
     date: str | None = None
     index: int = 0  # the session's place in its topic, since ids may repeat
+    start: int = 0  # of the supporting characters, in the turn's text before masking
+    end: int = 0
 
     def to_json(self) -> dict[str, Any]:
         record = {"session": self.session, "turn": self.turn, "quote": self.quote}
-        return record | {"role": self.role} | ({"date": self.date} if self.date else {})
+        record |= {"start": self.start, "end": self.end, "role": self.role}
+        return record | ({"date": self.date} if self.date else {})
 
 
 @dataclass(frozen=True)
@@ -84,6 +87,7 @@ class Points:
     points: tuple[str, ...]
     evidence: tuple[tuple[Evidence, ...], ...] | None = None
     conflicts: tuple[tuple[int, ...], ...] = ()  # the points that each contradicts, by index
+    questions: tuple[str, ...] = ()  # that each point answers; empty where none is known
 
     @property
     def support(self) -> list[int]:
@@ -97,6 +101,7 @@ class Points:
 
     def to_json(self) -> dict[str, Any]:
         record: dict[str, Any] = {"id": self.id, "topic": self.topic, "points": list(self.points)}
+        record["questions"] = list(self.questions or [""] * len(self.points))
         if self.evidence is None:
             return record
         return record | {

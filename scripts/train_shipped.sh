@@ -1,20 +1,20 @@
 #!/usr/bin/env bash
 # Remake a shipped model in checkpoints/. A second call goes on where the first stopped.
-#   scripts/train_shipped.sh points OPENDIAL TOPICDIAL SAMSUM_DIR
+#   scripts/train_shipped.sh points SERVICE_DIR
 #   scripts/train_shipped.sh summary SAMSUM_DIR DIALOGSUM_DIR
-# OPENDIAL and TOPICDIAL are the OUT of preprocess/opendial.sh and topicdial.sh.
+# SERVICE_DIR holds the corpora that preprocess/service/README.md lists.
 set -euo pipefail
 source "$(dirname "$0")/common.sh"
-need 3 "$@"
+need 2 "$@"
 name=$1
 shift
 data=$root/data/$name run=$root/checkpoints/$name-run
 
 case $name in
 points)
-  labels=(--task dialkpg)
-  updates=2600 training=(--max-tokens 1600 --lora-rank 24 --gate-width 64
-    --token-weight 0.25 --utterance-weight 0.25 --session-weight 0.1)
+  labels=(--task dialkpg --token-labels evidence)
+  updates=1400 training=(--max-tokens 1500 --lora-rank 24 --gate-width 64
+    --token-weight 1 --utterance-weight 0.25 --session-weight 0.1)
   ;;
 summary)
   labels=(--task tidsum --topic-encoder light --topics 7)
@@ -26,7 +26,7 @@ esac
 # stage NAME UPDATES [flags...]: train on $data$NAME-bin into $run$NAME
 stage() {
   "$root/scripts/train.sh" "$data$1-bin" "$run$1" "${@:2}" "${training[@]}" --dropout 0 \
-    --warmup-updates 100 --save-interval-updates 450 --keep-interval-updates 1 --disable-validation
+    --warmup-updates 100 --save-interval-updates 350 --keep-interval-updates 1 --disable-validation
   model=$run$1/checkpoint_last.pt
 }
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dialkpg.corpus.trimming import trim_sentence
-from dialkpg.knowledge.claims import Claim, Said
-from dialkpg.knowledge.duplicates import Matcher, differ_in_detail
+from dialkpg.metrics.claims import Claim, Said
+from dialkpg.metrics.matching import Matcher, differ_in_detail
 
 
 @pytest.mark.parametrize(

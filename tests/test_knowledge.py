@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 import dialkpg
 from dialkpg.knowledge.checking import Proposal, checked_points
-from dialkpg.knowledge.duplicates import Matcher
 from dialkpg.knowledge.parts import session_parts, topic_parts
+from dialkpg.metrics.matching import Matcher
 from dialkpg.pipeline.model import Model
 from tests.commands import preprocess, refusal, run
 from tests.synthetic import EXAMPLES, topic, write_records

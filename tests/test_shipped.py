@@ -4,16 +4,16 @@ import json
 import random
 
 import pytest
+from preprocess.shipped.practical import Writer
+from preprocess.shipped.swapping import swapped
 
 import dialkpg
 from dialkpg.files.shipped import model_path
-from dialkpg.knowledge.claims import Claim, Said
+from dialkpg.metrics.claims import Claim, Said
 from dialkpg.readers import Row, parse_sessions
 from dialkpg.serialization.checkpoints import read_checkpoint
 from dialkpg.serialization.exports import read_metadata
-from preprocess.shipped.practical import Writer
 from preprocess.shipped.summary import renamed
-from preprocess.shipped.swapping import swapped
 from tests.commands import preprocess, run, train
 from tests.synthetic import EXAMPLES, topic
 
@@ -64,7 +64,10 @@ def test_training_goes_on_from_a_shipped_model_with_one_flag(tmp_path, name, tas
     file = train(data, tmp_path, "--arch", arch, "--pretrained", name, *small, updates=1)
     run("dialkpg", "export", file, tmp_path / "mine", "--adapter")
     assert read_metadata(tmp_path / "mine").pretrained == name
-    assert read_checkpoint(file)[0].topic_model_fingerprint == read_metadata(model_path(name)).topic_model_fingerprint
+    assert (
+        read_checkpoint(file)[0].topic_model_fingerprint
+        == read_metadata(model_path(name)).topic_model_fingerprint
+    )
     file.unlink()
 
 

@@ -68,6 +68,11 @@ def add_responder(parser: ArgumentParser) -> None:
     parser.add_argument("--responder", action="append", default=[], metavar="NAME", help=help_)
 
 
+def add_keep_private(parser: ArgumentParser) -> None:
+    help_ = "do not mask names, contacts, ids, credentials and cards"
+    parser.add_argument("--keep-private", action="store_true", help=help_)
+
+
 def add_precision(parser: ArgumentParser) -> None:
     help_ = "auto (default): bf16, and int8 in search, where the hardware has them"
     parser.add_argument("--precision", choices=("auto", "fp32", "bf16"), default="auto", help=help_)

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from collections.abc import Iterable
 
+import dialkpg
 from dialkpg.cli import arguments
 from dialkpg.errors import InputError
 from dialkpg.files.writing import json_line
@@ -10,8 +11,6 @@ from dialkpg.knowledge.corrections import corrected_sessions, corrected_topics
 from dialkpg.readers import parse_sessions
 from dialkpg.readers.formats import read_sheet
 from dialkpg.records import Session, Topic
-lazy from dialkpg.grouping.assignment import gather_topics
-lazy from dialkpg.networks.sentence_encoder import SentenceEncoder
 
 
 def _run(args: Namespace) -> None:
@@ -19,10 +18,11 @@ def _run(args: Namespace) -> None:
     sheet = read_sheet(args.corrected, ("id", "point", "summary"))
     records: Iterable[Topic | Session]
     if sheet and "point" in sheet[0]:
-        encoder = SentenceEncoder(args.encoder, args.precision)
-        records = corrected_topics(
-            gather_topics(rows, args.responder, encoder, args.threshold), sheet
+        model = dialkpg.load(precision=args.precision, encoder=args.encoder)
+        topics = model.topics(
+            rows, args.responder, args.threshold, model.privacy(args.keep_private)
         )
+        records = corrected_topics(topics, sheet)
     elif sheet and "summary" in sheet[0]:
         records = corrected_sessions(parse_sessions(rows), sheet)
     else:
@@ -39,4 +39,5 @@ def register(commands: arguments.Commands) -> None:
     parser.add_argument("corrected", metavar="CORRECTED", help="--format csv output, edited")
     arguments.add_responder(parser)
     arguments.add_grouping(parser)
+    arguments.add_keep_private(parser)
     arguments.add_precision(parser)

@@ -62,7 +62,8 @@ def _settings(args: Namespace) -> list[object]:
     """All that a result depends on besides its record."""
     model = model_path(args.model)
     changed = [file.stat().st_mtime_ns for file in (model, *model.glob("*")) if file.exists()]
-    options = [args.model, args.precision, args.encoder, getattr(args, "raw", None)]
+    options = [args.model, args.precision, args.encoder]
+    options += [getattr(args, name, None) for name in ("raw", "keep_private")]
     return [dialkpg.__version__, sorted(changed), *options]
 
 

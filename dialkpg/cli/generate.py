@@ -3,12 +3,13 @@
 from argparse import Namespace, RawDescriptionHelpFormatter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 
 import dialkpg
 from dialkpg.cli import arguments, delivery
 from dialkpg.cli.allocator import frozen_gc, keep_freed_memory
 from dialkpg.readers import check_responders, parse_sessions, parse_topics
-lazy from dialkpg.grouping.assignment import gather_topics
 lazy from dialkpg.pipeline.model import Model
 lazy from dialkpg.report import write_points_report, write_summary_report
 lazy from dialkpg.serialization.tasks import POINTS, SUMMARY, Task
@@ -46,12 +47,15 @@ def _points(args: Namespace) -> None:
     check_responders(topics := parse_topics(rows, args.responder), args.responder)
     with _loading():
         model = _load(args, POINTS)
+    privacy = model.privacy(args.keep_private)
     if not args.raw:
-        topics = gather_topics(rows, args.responder, model.encoder, args.threshold)
+        topics = model.topics(rows, args.responder, args.threshold, privacy)
     shard = delivery.shard(topics, args)
-    results = delivery.deliver(shard, model.raw_points if args.raw else model.stream_points, args)
+    compute = model.raw_points if args.raw else partial(model.stream_points, privacy=privacy)
+    results = delivery.deliver(shard, compute, args)
     if args.report:
-        write_points_report(args.report, shard, results, model.generator(POINTS))
+        masked = [replace(t, sessions=tuple(privacy.masked(t.sessions))) for t in shard]
+        write_points_report(args.report, masked, results, model.generator(POINTS))
 
 
 def _summarize(args: Namespace) -> None:
@@ -81,6 +85,7 @@ def register(commands: arguments.Commands) -> None:
     arguments.add_encoder(summarize)
     arguments.add_responder(points)
     arguments.add_grouping(points)
+    arguments.add_keep_private(points)
     points.add_argument(
         "--raw", action="store_true", help="a trained model's own lists, as fairseq-generate's"
     )

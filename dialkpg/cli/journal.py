@@ -24,6 +24,7 @@ def _result(fields: dict[str, Any]) -> Any:
         tuple(fields["points"]),
         None if evidence is None else tuple(tuple(Evidence(**e) for e in es) for es in evidence),
         tuple(map(tuple, fields["conflicts"])),
+        tuple(fields["questions"]),
     )
 
 

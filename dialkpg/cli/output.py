@@ -1,6 +1,7 @@
 """Results as text for people, JSON Lines for programs, CSV for spreadsheets."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import zip_longest
 from typing import TextIO
 
 from dialkpg.cli.messages import printable
@@ -9,15 +10,27 @@ from dialkpg.files.writing import json_line
 from dialkpg.records import Points, Summary
 
 FORMATS = ("text", "jsonl", "csv")
-_POINT_COLUMNS = ["id", "topic", "point", "support", "note", "sessions", "date", "quote"]
+_POINT_COLUMNS = [
+    "id",
+    "topic",
+    "point",
+    "support",
+    "note",
+    "sessions",
+    "date",
+    "quote",
+    "question",
+]
 _LISTED_SESSIONS = 20
+_LISTED_CONFLICTS = 3
 
 
 def _notes(result: Points) -> list[str]:
     return [
         "; ".join(
             ["only a seeker said this"] * seeker_only
-            + [f"conflicts with: {result.points[other]}" for other in others]
+            + [f"conflicts with: {result.points[other]}" for other in others[:_LISTED_CONFLICTS]]
+            + [f"and {len(others) - _LISTED_CONFLICTS} more"] * (len(others) > _LISTED_CONFLICTS)
         )
         for seeker_only, others in zip(result.seeker_only, result.conflicts, strict=True)
     ]
@@ -45,22 +58,14 @@ def _text(result: Points | Summary) -> str:
 def _point_rows(result: Points) -> Iterator[Sequence[object]]:
     """A topic without points has one row too, for corrections to be typed into."""
     if not (result.points and result.evidence):
-        yield from ([result.id, result.topic, p, *[""] * 5] for p in result.points or [""])
+        pairs = zip_longest(result.points or [""], result.questions, fillvalue="")
+        yield from ([result.id, result.topic, p, *[""] * 5, question] for p, question in pairs)
         return
-    details = zip(result.points, result.support, result.evidence, _notes(result), strict=True)
-    for point, support, evidence, note in details:
+    details = zip(result.points, result.support, _notes(result), strict=True)
+    for own, evidence, question in zip(details, result.evidence, result.questions, strict=True):
         ids = list(dict.fromkeys(item.session for item in evidence))
         listed = ", ".join(ids[:_LISTED_SESSIONS] + ["..."] * (len(ids) > _LISTED_SESSIONS))
-        yield [
-            result.id,
-            result.topic,
-            point,
-            support,
-            note,
-            listed,
-            evidence[0].date,
-            evidence[0].quote,
-        ]
+        yield [result.id, result.topic, *own, listed, evidence[0].date, evidence[0].quote, question]
 
 
 def print_results(

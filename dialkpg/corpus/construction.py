@@ -9,9 +9,9 @@ from dialkpg.corpus.grounded import GroundedSession
 from dialkpg.corpus.review import Question
 from dialkpg.corpus.splits import SPLITS, assign_splits
 from dialkpg.corpus.trimming import supported_part
-from dialkpg.knowledge.claims import Said
-from dialkpg.knowledge.duplicates import Matcher
 from dialkpg.knowledge.parts import MAX_SESSIONS
+from dialkpg.metrics.claims import Said
+from dialkpg.metrics.matching import Matcher
 from dialkpg.networks.sentence_encoder import SentenceEncoder
 from dialkpg.readers.rows import name_key
 from dialkpg.records import Topic

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from dialkpg.corpus.grounded import Fact
-from dialkpg.knowledge.claims import Claim, Said
+from dialkpg.metrics.claims import Claim, Said
 from dialkpg.text.content import content_stems
 from dialkpg.text.stop_words import STOP_WORDS
 

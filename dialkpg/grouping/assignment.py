@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from dialkpg.grouping.clustering import cluster
 from dialkpg.grouping.features import past_greetings, session_vectors
@@ -65,13 +65,17 @@ def gather_topics(
     responders: Sequence[str],
     encoder: SentenceEncoder,
     threshold: float | None,
+    prepare: Callable[[Sequence[Session]], Sequence[Session]] = list,
 ) -> list[Topic]:
-    """As `parse_topics`, once each session record that has no topic has been given one."""
+    """As `parse_topics`, once each session record that has no topic has been given one.
+
+    Grouping reads the sessions as `prepare` gives them.
+    """
     numbered = [
         row if "sessions" in row else row.completed(id=record_id(row) or str(n))
         for n, row in enumerate(rows, 1)
     ]
     loose = [row for row in numbered if "sessions" not in row]
-    names = iter(assign_topics(parse_sessions(loose), encoder, threshold))
+    names = iter(assign_topics(prepare(parse_sessions(loose)), encoder, threshold))
     named = (row if "sessions" in row else row.completed(topic=next(names)) for row in numbered)
     return parse_topics(named, responders)

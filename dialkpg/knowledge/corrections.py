@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from dialkpg.files.spreadsheets import from_text
-from dialkpg.knowledge.claims import Claim, Said
 from dialkpg.knowledge.parts import topic_parts
+from dialkpg.knowledge.sentences import terms
 from dialkpg.readers import Row
 from dialkpg.readers.rows import name_key
 from dialkpg.records import Session, Topic
@@ -25,16 +25,16 @@ def _corrected(rows: Sequence[Row], ids: Sequence[str], column: str) -> dict[str
 
 
 def corrected_topics(topics: Sequence[Topic], rows: Sequence[Row]) -> Iterator[Topic]:
-    """A large topic goes in parts. Each has the points that it supports, or that fit it best."""
+    """A large topic goes in parts. A point goes to those that share the most words with it."""
     corrected = _corrected(rows, [topic.id for topic in topics], "point")
     for topic in (topic for topic in topics if name_key(topic.id) in corrected):
         parts = [part for part, _ in topic_parts(topic)]
-        said = [Said(turn.text for turn in part.turns) for part in parts]
+        said = [terms(" ".join(turn.text for turn in part.turns)) for part in parts]
         points: list[list[str]] = [[] for _ in parts]
-        for claim in map(Claim.of, corrected[name_key(topic.id)] if parts else ()):
-            best = max(range(len(parts)), key=lambda n: said[n].share(claim.content))
-            for n in [n for n, words in enumerate(said) if words.supports(claim)] or [best]:
-                points[n].append(claim.text)
+        for point in corrected[name_key(topic.id)] if parts else ():
+            shared = [len(terms(point) & words) for words in said]
+            for own, count in zip(points, shared, strict=True):
+                own.extend([point] * (count == max(shared)))
         yield from (replace(p, points=tuple(own)) for p, own in zip(parts, points, strict=True))
 
 

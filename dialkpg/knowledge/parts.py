@@ -1,52 +1,84 @@
 """Long input in parts of the size that a model was trained on."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from dialkpg.batching import batches
-from dialkpg.records import Session, Topic, Turn
-from dialkpg.text.sentences import split_sentences
+from dialkpg.records import Session, Topic
+from dialkpg.text.sentences import sentence_spans
 
 MAX_SESSIONS = 10
 _SESSION_CHARACTERS = 3500  # about 1,000 tokens
 _TOPIC_CHARACTERS = 7000
+_TURN_OVERHEAD = 6  # characters that a turn's markers count for
+# Of a run-on sentence: whole words where there are any
+_PIECE = re.compile(r"\S.{0,699}(?!\S)|\S{700}", re.DOTALL)
 
 
-def _size(turn: Turn) -> int:
-    return len(turn.speaker) + len(turn.text) + 6
+class TurnSpan(NamedTuple):
+    """Some characters of one turn."""
+
+    turn: int
+    start: int
+    end: int
+
+    def text(self, session: Session) -> str:
+        return session.turns[self.turn].text[self.start : self.end]
 
 
-def _short_turns(turn: Turn) -> Iterator[Turn]:
-    """A monologue is cut between sentences or, where it has none, between words."""
-    if _size(turn) <= _SESSION_CHARACTERS:
-        yield turn
-        return
-    units = [
-        unit
-        for sentence in split_sentences(turn.text)
-        for unit in (sentence.split() if len(sentence) > _SESSION_CHARACTERS else [sentence])
-    ]
-    for run in batches(range(len(units)), [len(u) + 1 for u in units], _SESSION_CHARACTERS):
-        yield replace(turn, text=" ".join(units[i] for i in run))
+def sentences_in(session: Session, span: TurnSpan) -> Iterator[TurnSpan]:
+    """Its sentences. One of over 700 characters, as in unpunctuated speech, comes in pieces."""
+    text = span.text(session)
+    for start, end in sentence_spans(text):
+        for piece in _PIECE.finditer(text, start, end):
+            yield TurnSpan(span.turn, span.start + piece.start(), span.start + piece.end())
+
+
+def _short_turns(session: Session) -> Iterator[TurnSpan]:
+    """Each turn whole, but a monologue in runs of its sentences."""
+    for n, turn in enumerate(session.turns):
+        whole = TurnSpan(n, 0, len(turn.text))
+        if _size(session, whole) <= _SESSION_CHARACTERS:
+            yield whole
+            continue
+        units = list(sentences_in(session, whole))
+        sizes = [unit.end - unit.start + 1 for unit in units]
+        for run in batches(range(len(units)), sizes, _SESSION_CHARACTERS):
+            yield TurnSpan(n, units[run[0]].start, units[run[-1]].end)
+
+
+def _size(session: Session, span: TurnSpan) -> int:
+    return len(session.turns[span.turn].speaker) + span.end - span.start + _TURN_OVERHEAD
+
+
+def part_spans(session: Session) -> list[list[TurnSpan]]:
+    """The turns of each part. Parts are of about equal size, so that none is a stray goodbye."""
+    spans = list(_short_turns(session))
+    sizes = [_size(session, span) for span in spans]
+    done, total = 0, sum(sizes)
+    parts: list[list[TurnSpan]] = [[] for _ in range(-(-total // _SESSION_CHARACTERS))]
+    for span, size in zip(spans, sizes, strict=True):
+        parts[(done + size // 2) * len(parts) // total].append(span)
+        done += size
+    return [part for part in parts if any(span.end > span.start for span in part)]
+
+
+def excerpt(session: Session, spans: Sequence[TurnSpan]) -> Session:
+    """The session with a turn for each span."""
+    turns = (replace(session.turns[span.turn], text=span.text(session)) for span in spans)
+    return replace(session, turns=tuple(turns))
 
 
 def session_parts(session: Session) -> list[Session]:
-    """Of about equal size, so that the last is not a stray goodbye."""
-    turns = [part for turn in session.turns for part in _short_turns(turn)]
-    sizes = list(map(_size, turns))
-    count = -(-sum(sizes) // _SESSION_CHARACTERS)
-    parts: list[list[Turn]] = [[] for _ in range(count)]
-    done, total = 0, sum(sizes)
-    for turn, size in zip(turns, sizes, strict=True):
-        parts[(done + size // 2) * count // total].append(turn)
-        done += size
-    return [replace(session, turns=tuple(part)) for part in parts if any(t.text for t in part)]
+    return [excerpt(session, spans) for spans in part_spans(session)]
 
 
 def topic_parts(topic: Topic) -> Iterator[tuple[Topic, list[int]]]:
     """Each with the indices of the sessions that it is from."""
-    pieces = [(n, part) for n, s in enumerate(topic.sessions) for part in session_parts(s)]
-    sizes = [sum(map(_size, part.turns)) for _, part in pieces]
+    pieces = [(n, s, spans) for n, s in enumerate(topic.sessions) for spans in part_spans(s)]
+    sizes = [sum(_size(session, span) for span in spans) for _, session, spans in pieces]
     for run in batches(range(len(pieces)), sizes, _TOPIC_CHARACTERS, MAX_SESSIONS):
-        sessions = tuple(pieces[i][1] for i in run)
+        sessions = tuple(excerpt(*pieces[i][1:]) for i in run)
         yield replace(topic, sessions=sessions), sorted({pieces[i][0] for i in run})

@@ -1,74 +1,76 @@
-"""A topic's utterances as sentences, without the words that only keep a chat going."""
+"""A session's sentences with their salience, and the statements that are drawn from them."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from dialkpg.knowledge.claims import Claim
-from dialkpg.records import Evidence, Session, Topic, Turn
-from dialkpg.text.sentences import split_sentences
+from dialkpg.knowledge.parts import TurnSpan, sentences_in
+from dialkpg.records import Evidence, Session, Turn
+from dialkpg.text.content import content_stems
+from dialkpg.text.links import LINK
 
-_FILLER = re.compile(
-    r"(?:(?:(?:yes|yeah|yep|no|nope|sure|ok|okay|well|so|right|great|sorry|thanks|of course"
-    r"|certainly|absolutely|no problem|good news|also|again|oh|um|uh|by the way|just so you know"
-    r"|not really|fyi|as i said|remember)\s?[,:!-]|and|but"
-    r"|(?:unfortunately|actually|basically|luckily|sadly|however),?"
-    r"|i(?:'m|’m| am) (?:afraid|sorry),?(?: but| that)?|please note(?: that|:|,)?"
-    r"|i can confirm(?: that)?|i (?:heard|read|was told)(?: that)?) )+",
-    re.IGNORECASE,
-)
-_UNMARKED_QUESTION = re.compile(
-    r"(?:(?:what|where|when|who|how)(?:['’]?s| (?:much|many|long|is|are|do|does|can))"
-    r"|(?:do|did|can|could|have|would|are) (?:you|i|we))\b[^,.]*$",
-    re.IGNORECASE,
-)
-_APPLIED_TO_YOU = re.compile(r", (?:so you['’](?:ll|re|ve)(?!.*\d)|and you (?!need)\w+ed)\b.*")
-_LONGEST_QUOTE = 300  # characters; of a longer utterance, the sentence alone is quoted
+_LONGEST_QUOTE = 300  # characters; of a longer utterance, the evidence alone is quoted
 
 
-@dataclass(frozen=True)
+def terms(text: str) -> frozenset[str]:
+    """What two texts can share: links, each as a whole, and the stems of content words."""
+    return frozenset([*LINK.findall(text), *content_stems(LINK.sub(" ", text))])
+
+
+@dataclass(frozen=True, eq=False)
 class Sentence:
-    said: str
     session: Session
     index: int  # of the session in its topic
-    turn_index: int
-    opens_turn: bool
+    span: TurnSpan
+    salience: float = 1.0  # the chance that it holds knowledge; 1 where no model says
 
     @property
     def turn(self) -> Turn:
-        return self.session.turns[self.turn_index]
+        return self.session.turns[self.span.turn]
+
+    @property
+    def text(self) -> str:
+        return self.span.text(self.session)
 
     @property
     def is_question(self) -> bool:
-        return self.said.rstrip("\"'”) ").endswith("?") or bool(_UNMARKED_QUESTION.match(self.said))
+        return self.text.rstrip("\"'”) ").endswith("?")
 
     @cached_property
-    def text(self) -> str:
-        """From "Sorry, pets are not allowed" comes "Pets are not allowed."."""
-        filler = _FILLER.match(self.said)
-        text = in_general(self.said[filler.end() :] if filler else self.said)
-        is_word = text.partition(" ")[0].replace("'", "").isalpha() and not text[1:2].isupper()
-        text = text[:1].upper() + text[1:] if is_word else text
-        return text + "." * text[-1:].isalnum()
-
-    @cached_property
-    def claim(self) -> Claim:
-        return Claim.of(self.text)
-
-    def evidence(self) -> Evidence:
-        turn = self.turn
-        quote = turn.text if len(turn.text) <= _LONGEST_QUOTE else self.said
-        return Evidence(self.session.id, self.turn_index, quote, turn.role, turn.date, self.index)
+    def terms(self) -> frozenset[str]:
+        return terms(self.text)
 
 
-def in_general(text: str) -> str:
-    """Without a closing clause on this one person, as in "The cap is 60, and you reached 90."."""
-    return _APPLIED_TO_YOU.sub(".", text)
+def sentences_of(session: Session, index: int = 0) -> list[Sentence]:
+    turns = (TurnSpan(n, 0, len(turn.text)) for n, turn in enumerate(session.turns))
+    return [Sentence(session, index, s) for turn in turns for s in sentences_in(session, turn)]
 
 
-def sentences_of(topic: Topic) -> Iterator[Sentence]:
-    for index, session in enumerate(topic.sessions):
-        for turn_index, turn in enumerate(session.turns):
-            for n, said in enumerate(split_sentences(turn.text)):
-                yield Sentence(said, session, index, turn_index, n == 0)
+@dataclass(frozen=True)
+class Statement:
+    """A point as one session gives it."""
+
+    text: str
+    question: str
+    evidence: Sequence[Sentence]  # the one that it rests on most is first
+
+    @property
+    def index(self) -> int:
+        return self.evidence[0].index
+
+    @property
+    def turns(self) -> list[int]:
+        return sorted({sentence.span.turn for sentence in self.evidence})
+
+
+def evidence_of(statements: Iterable[Statement]) -> Iterator[Evidence]:
+    """An item for each turn that they cite, by session."""
+    by_turn: dict[tuple[int, int], list[Sentence]] = {}
+    for statement in sorted(statements, key=lambda statement: statement.index):
+        for sentence in statement.evidence:
+            by_turn.setdefault((sentence.index, sentence.span.turn), []).append(sentence)
+    for (index, number), cited in by_turn.items():
+        session, turn = cited[0].session, cited[0].turn
+        span = TurnSpan(number, min(s.span.start for s in cited), max(s.span.end for s in cited))
+        quote = turn.text if len(turn.text) <= _LONGEST_QUOTE else span.text(session)
+        yield Evidence(session.id, number, quote, turn.role, turn.date, index, span.start, span.end)

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dialkpg.knowledge.sentences import sentences_of
+from dialkpg.records import Session
 from dialkpg.text.content import content_stems
 
 _DAMPING = 0.85
 _STEPS = 50
+_KEY_SENTENCES = 3
 
 
 def ranks(utterances: Sequence[str]) -> np.ndarray:
@@ -31,3 +34,12 @@ def top_ranked(utterances: Sequence[str], share: float) -> list[str]:
         return []
     best = np.argsort(-ranks(utterances), kind="stable")[: math.ceil(share * len(utterances))]
     return [utterances[i] for i in sorted(best)]
+
+
+def key_sentences(session: Session) -> str:
+    """An extractive summary: the best sentences, in their own order and with their speakers."""
+    said = sentences_of(session)
+    merit = ranks([s.text for s in said]) * [min(len(s.terms), 4) for s in said]
+    best = sorted((-merit).argsort(kind="stable")[:_KEY_SENTENCES].tolist())
+    lines = (f"{said[i].turn.speaker}: {said[i].text}" for i in best if merit[i])
+    return " ".join(line.removeprefix(": ") for line in lines)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dialkpg.knowledge.claims import Claim, Said
-from dialkpg.knowledge.duplicates import Matcher
+from dialkpg.metrics.claims import Claim, Said
+from dialkpg.metrics.matching import Matcher
 from dialkpg.metrics.measures import Measure
 from dialkpg.metrics.scores import References, Scores
 from dialkpg.metrics.variants import Text

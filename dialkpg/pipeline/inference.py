@@ -23,7 +23,7 @@ from dialkpg.serialization.tasks import POINTS, SUMMARY, TASKS, Task
 from dialkpg.tokenization.sequences import dialogue_source, topic_source
 from dialkpg.tokenization.vocabulary import PAD
 
-Span = tuple[int, int, float]  # a range of a turn's characters, and its weight
+TokenWeight = tuple[int, int, float]  # a range of a turn's characters, and its weight
 
 
 class Generator:
@@ -85,7 +85,7 @@ class Generator:
         outputs = self._each(run, sources)
         return [outputs.get(i, []) for i in range(len(sources))]
 
-    def salience(self, sessions: Sequence[Session]) -> list[list[list[Span]]] | None:
+    def salience(self, sessions: Sequence[Session]) -> list[list[list[TokenWeight]]] | None:
         """By session and turn, each token's chance of being salient; None without that head."""
         if not (isinstance(network := self.network, Msam) and "token" in network.levels):
             return None

@@ -1,32 +1,38 @@
 """From conversations to knowledge points or summaries, with a trained network or without one."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from dataclasses import dataclass
+from itertools import batched, chain, islice
 from typing import Any
 
 from dialkpg.batching import batches
 from dialkpg.errors import InputError
-from dialkpg.knowledge.checking import Proposal, checked_points
-from dialkpg.knowledge.claims import Claim
-from dialkpg.knowledge.duplicates import Matcher
-from dialkpg.knowledge.parts import session_parts, topic_parts
-from dialkpg.knowledge.sentences import sentences_of
-from dialkpg.knowledge.textrank import ranks
+from dialkpg.knowledge.checker import Checker
+from dialkpg.knowledge.checking import checked_statements
+from dialkpg.knowledge.listing import listed_points
+from dialkpg.knowledge.masking import Masker
+from dialkpg.knowledge.merging import Merger
+from dialkpg.knowledge.parts import session_parts
+from dialkpg.knowledge.quoting import quoted_statements
+from dialkpg.knowledge.sentences import Statement
+from dialkpg.knowledge.textrank import key_sentences
 from dialkpg.networks.sentence_encoder import SentenceEncoder
 from dialkpg.pipeline.inference import Generator
+from dialkpg.pipeline.privacy import Privacy
+from dialkpg.pipeline.selection import selected_drafts, unselected_drafts
 from dialkpg.readers import Row, parse_sessions, parse_topics
 from dialkpg.records import Points, Session, Summary, Topic
 from dialkpg.search import POINTS_SEARCH, SUMMARY_SEARCH, SearchOptions
 from dialkpg.serialization.tasks import POINTS, SUMMARY, Task
 from dialkpg.text.language import warn_if_not_english
+from dialkpg.text.point_lists import split_question
 from dialkpg.text.sentences import split_sentences
 lazy from dialkpg.grouping.assignment import gather_topics
 
 # A record, its JSON form, a chat API's list of messages, or "Name: text" lines
 Conversation = Topic | Session | Mapping[str, Any] | Sequence[Mapping[str, Any]] | str
 
-_PARTS_AT_A_TIME = 512  # enough to batch by length, few enough for results to keep coming
-_KEY_SENTENCES = 3  # of each part, in an extractive summary
+_AT_A_TIME = 512  # sessions or parts: enough to batch by length, and results keep coming
 
 
 def _fields(item: Conversation) -> object:
@@ -45,24 +51,18 @@ def _rows(conversations: Conversation | Iterable[Conversation]) -> list[Row]:
     return [Row(_fields(item), f"record {n}") for n, item in enumerate(items, 1)]
 
 
-def _key_sentences(session: Session) -> str:
-    """The sentences that TextRank puts first, in their own order and with their speakers."""
-    said = list(sentences_of(Topic("", None, (session,))))
-    merit = ranks([s.said for s in said]) * [min(len(s.claim.content), 4) for s in said]
-    best = sorted((-merit).argsort(kind="stable")[:_KEY_SENTENCES].tolist())
-    lines = (f"{said[i].turn.speaker}: {said[i].text}" for i in best if merit[i])
-    return " ".join(line.removeprefix(": ") for line in lines)
-
-
+@dataclass(frozen=True)
 class Model:
     """Made by `dialkpg.load`. MSAM has `points`, TIDSum `summarize`, and `extractive` both."""
 
-    def __init__(
-        self, generator: Callable[[Task], Generator | None], encoder: SentenceEncoder
-    ) -> None:
-        self.generator = generator  # the one for a task; None is `extractive`
-        self.encoder = encoder
-        self._matcher = Matcher(encoder)
+    generator: Callable[[Task], Generator | None]  # loads the network for a task, if it has one
+    encoder: SentenceEncoder
+    checker: Checker
+    masker: Masker
+    is_extractive: bool = False  # then the network selects, and writes nothing
+
+    def privacy(self, keep_private: bool) -> Privacy:
+        return Privacy(None if keep_private else self.masker)
 
     def points(
         self,
@@ -72,16 +72,20 @@ class Model:
         responders: Iterable[str] = (),
         threshold: float | None = None,
         raw: bool = False,
+        keep_private: bool = False,
     ) -> list[Points]:
         """Each topic's knowledge points with their evidence, in input order.
 
         Sessions are gathered by `topic`, and grouped at `threshold` where they have none. `raw`
-        gives the network's own lists: not grouped, cut in parts, checked or completed.
+        gives the network's own lists: not grouped, cut in parts, checked or masked.
         """
         rows, names = _rows(conversations), list(responders)
         if raw:
             return list(self.raw_points(parse_topics(rows, names), search))
-        return list(self.stream_points(gather_topics(rows, names, self.encoder, threshold), search))
+        privacy = self.privacy(keep_private)
+        return list(
+            self.stream_points(self.topics(rows, names, threshold, privacy), privacy, search)
+        )
 
     def summarize(
         self,
@@ -91,29 +95,61 @@ class Model:
         """Each conversation's summary, in input order."""
         return list(self.stream_summaries(parse_sessions(_rows(conversations)), search))
 
+    def topics(
+        self,
+        rows: Sequence[Row],
+        responders: Sequence[str],
+        threshold: float | None,
+        privacy: Privacy,
+    ) -> list[Topic]:
+        """The input's sessions by topic, under names that hold no private detail."""
+        topics = gather_topics(rows, responders, self.encoder, threshold, privacy.for_grouping)
+        return privacy.with_masked_names(topics)
+
+    def _points_generator(self) -> Generator:
+        generator = self.generator(POINTS)
+        assert generator
+        generator.require(POINTS)
+        return generator
+
     def raw_points(
         self, topics: Sequence[Topic], search: SearchOptions = POINTS_SEARCH
     ) -> Iterator[Points]:
-        if not (generator := self.generator(POINTS)):
-            raise InputError("raw points are a trained model's, and 'extractive' is none")
-        for start in range(0, len(topics), _PARTS_AT_A_TIME):
-            run = topics[start : start + _PARTS_AT_A_TIME]
-            for topic, points in zip(run, generator.points(run, search), strict=True):
-                yield Points(topic.id, topic.topic, tuple(dict.fromkeys(points)))
+        if self.is_extractive:
+            raise InputError("raw points are a trained model's own, and 'extractive' writes none")
+        for run in batched(topics, _AT_A_TIME, strict=False):
+            for topic, written in zip(
+                run, self._points_generator().points(run, search), strict=True
+            ):
+                asked = dict(map(split_question, written))
+                yield Points(topic.id, topic.topic, tuple(asked), questions=tuple(asked.values()))
+
+    def _statements(
+        self, topics: Sequence[Topic], search: SearchOptions
+    ) -> Iterator[list[Statement]]:
+        """Select, write and check."""
+        generator = self._points_generator()
+        if generator.metadata.selects:
+            drafts = selected_drafts(topics, generator, None if self.is_extractive else search)
+        else:
+            drafts = unselected_drafts(topics, generator, search)
+        every = list(chain(*drafts))
+        if self.is_extractive:
+            found = iter([list(quoted_statements(draft.sentences)) for draft in every])
+        else:
+            found = iter(checked_statements(every, self.checker))
+        return (list(chain(*islice(found, len(own)))) for own in drafts)
 
     def stream_points(
-        self, topics: Sequence[Topic], search: SearchOptions = POINTS_SEARCH
+        self, topics: Sequence[Topic], privacy: Privacy, search: SearchOptions = POINTS_SEARCH
     ) -> Iterator[Points]:
         """As `points`, for topics that are gathered already, and each as soon as it is ready."""
         warn_if_not_english(turn for topic in topics for turn in topic.turns)
-        generator = self.generator(POINTS)
-        parts = [list(topic_parts(topic)) if generator else [] for topic in topics]
-        for run in batches(range(len(topics)), list(map(len, parts)), _PARTS_AT_A_TIME):
-            inputs = [part for i in run for part, _ in parts[i]]
-            lists = iter(generator.points(inputs, search) if generator else ())
-            for i in run:
-                proposals = [Proposal(p, sessions) for _, sessions in parts[i] for p in next(lists)]
-                yield checked_points(topics[i], proposals if generator else None, self._matcher)
+        merger = Merger(self.encoder, self.checker)
+        for run in batches(range(len(topics)), [len(t.sessions) for t in topics], _AT_A_TIME):
+            own = [topics[i] for i in run]
+            for topic, statements in zip(own, self._statements(own, search), strict=True):
+                yield listed_points(topic, statements, merger, privacy.details(topic.sessions))
 
     def stream_summaries(
         self, sessions: Sequence[Session], search: SearchOptions = SUMMARY_SEARCH
@@ -122,10 +158,10 @@ class Model:
         warn_if_not_english(turn for session in sessions for turn in session.turns)
         generator = self.generator(SUMMARY)
         parts = list(map(session_parts, sessions))
-        for run in batches(range(len(sessions)), list(map(len, parts)), _PARTS_AT_A_TIME):
+        for run in batches(range(len(sessions)), list(map(len, parts)), _AT_A_TIME):
             inputs = [part for i in run for part in parts[i]]
             texts = iter(
-                generator.summaries(inputs, search) if generator else map(_key_sentences, inputs)
+                generator.summaries(inputs, search) if generator else map(key_sentences, inputs)
             )
             for i in run:
                 yield Summary(sessions[i].id, self._joined(list(islice(texts, len(parts[i])))))
@@ -133,5 +169,6 @@ class Model:
     def _joined(self, summaries: Sequence[str]) -> str:
         if len(summaries) == 1:
             return summaries[0]
-        claims = [Claim.of(sentence) for text in summaries for sentence in split_sentences(text)]
-        return " ".join(claims[group[0]].text for group in self._matcher.groups(claims))
+        sentences = [sentence for text in summaries for sentence in split_sentences(text)]
+        groups = Merger(self.encoder, self.checker)(sentences).groups
+        return " ".join(sentences[first] for first, *_ in groups)

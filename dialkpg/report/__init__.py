@@ -13,7 +13,7 @@ from string import Template
 from typing import Any
 
 from dialkpg.files.writing import replace_file
-from dialkpg.pipeline.inference import Generator, Span
+from dialkpg.pipeline.inference import Generator, TokenWeight
 from dialkpg.records import Points, Session, Summary, Topic
 from dialkpg.text.content import content_stems
 from dialkpg.text.words import word_spans
@@ -21,7 +21,7 @@ from dialkpg.text.words import word_spans
 _SHADES = 4
 
 
-def _shaded(text: str, spans: Iterable[Span]) -> list[tuple[str, int]]:
+def _shaded(text: str, spans: Iterable[TokenWeight]) -> list[tuple[str, int]]:
     """`text` in runs, each with its shade."""
     runs, done = [], 0
     for start, end, weight in spans:
@@ -31,7 +31,7 @@ def _shaded(text: str, spans: Iterable[Span]) -> list[tuple[str, int]]:
     return [run for run in (*runs, (text[done:], 0)) if run[0]]
 
 
-def _session(session: Session, salience: Sequence[Iterable[Span]]) -> dict[str, Any]:
+def _session(session: Session, salience: Sequence[Iterable[TokenWeight]]) -> dict[str, Any]:
     turns = [
         {"speaker": t.speaker, "role": t.role, "date": t.date, "runs": _shaded(t.text, spans)}
         for t, spans in zip(session.turns, salience, strict=True)
@@ -39,7 +39,7 @@ def _session(session: Session, salience: Sequence[Iterable[Span]]) -> dict[str, 
     return {"id": session.id, "turns": turns}
 
 
-def _by_use(session: Session, weights: dict[str, float]) -> list[list[Span]]:
+def _by_use(session: Session, weights: dict[str, float]) -> list[list[TokenWeight]]:
     """Without a salience head, a word weighs what the output that uses it does."""
     return [
         [(a, b, weights.get("".join(content_stems(word)), 0)) for word, a, b in word_spans(t.text)]

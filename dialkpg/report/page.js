@@ -2,6 +2,7 @@
 const byId = (id) => document.getElementById(id);
 const records = JSON.parse(byId("data").textContent);
 const PAGE = 50; // sessions drawn at a time
+const CONFLICTS = 3; // listed under a point
 
 // Strings become text nodes here, and nothing else writes to the page.
 function element(tag, className, ...children) {
@@ -59,6 +60,7 @@ function showSessions(record, evidence) {
 
 function drawPoint(record, point, n) {
   const notes = (record.conflicts?.[n] ?? []).map((other) => `Conflicts with: ${record.points[other]}`);
+  if (notes.length > CONFLICTS) notes.splice(CONFLICTS, Infinity, `And ${notes.length - CONFLICTS} more`);
   if (record.seeker_only?.[n]) notes.push("Only a seeker said this");
   const toggle = (node) => {
     const wasPressed = node.hasAttribute("aria-pressed");
@@ -66,7 +68,8 @@ function drawPoint(record, point, n) {
     showSessions(record, wasPressed ? null : record.evidence[n]);
   };
   const support = record.support && element("small", "", counted(record.support[n], "session"));
-  return button(toggle, point, support, notes.map((note) => element("small", "warning", note)));
+  const question = record.questions[n] && element("small", "", record.questions[n]);
+  return button(toggle, question, point, support, notes.map((note) => element("small", "warning", note)));
 }
 
 function drawSummary(record) {

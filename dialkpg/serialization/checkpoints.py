@@ -46,6 +46,7 @@ class Metadata:
     topic_model: TopicModel | None
     data: str  # the fingerprint of the training split
     pretrained: str  # the weights that training began from
+    selects: bool = False  # its salience was trained on marked evidence, and so can pick sentences
 
     @property
     def topic_model_fingerprint(self) -> str | None:
@@ -64,6 +65,7 @@ class Metadata:
             "topic_model": self.topic_model and self.topic_model.state(),
             "data": self.data,
             "pretrained": self.pretrained,
+            "selects": self.selects,
         }
 
     def to_task_state(self) -> dict[str, Any]:
@@ -88,9 +90,8 @@ class Metadata:
         parts = {"shape": Shape(**network["shape"]), "dropout": Dropout(**network["dropout"])}
         config = _config_class(state, place)(tokenizer.vocabulary, **network | parts)
         topic_model = state["topic_model"] and TopicModel.from_state(state["topic_model"])
-        return cls(
-            state["task"], config, tokenizer, topic_model, state["data"], state["pretrained"]
-        )
+        origin = state["data"], state["pretrained"], state.get("selects", False)
+        return cls(state["task"], config, tokenizer, topic_model, *origin)
 
 
 def read_checkpoint(path: str | Path) -> tuple[Metadata, dict[str, Tensor]]:

@@ -21,7 +21,13 @@ def _starts(text: str) -> Iterator[int]:
         done = starts[-1] if starts else done + _WINDOW - 1
 
 
+def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
+    """Each sentence's range, without the white space around it. No other character is left out."""
+    for start, end in pairwise([0, *_starts(text), len(text)]):
+        if sentence := text[start:end].strip():
+            first = text.index(sentence[0], start)
+            yield first, first + len(sentence)
+
+
 def split_sentences(text: str) -> list[str]:
-    """Without the white space around them. No other character is lost."""
-    parts = (text[start:end].strip() for start, end in pairwise([0, *_starts(text), len(text)]))
-    return list(filter(None, parts))
+    return [text[start:end] for start, end in sentence_spans(text)]

@@ -78,12 +78,12 @@ def _evidence_tokens(turn: Turn, spans: Sequence[tuple[int, int]], place: str) -
 def evidence_labels(topic: Topic, source: TopicSource) -> dict[str, list[int]]:
     """For records whose `knowledge` quotes the words of its turn that support a point.
 
-    An utterance has no such tokens, up to half, or more. A session has no such turn, one, or more.
+    An utterance has no such token, some, or no other. A session has no such turn, one, or more.
     """
     tokens, utterances = [0] * len(source.tokens), []
     for turn, (first, spans) in zip(topic.turns, source.turns, strict=True):
         tokens[first : first + len(spans)] = own = _evidence_tokens(turn, spans, topic.place)
-        utterances.append(any(own) + (2 * sum(own) > len(own)))
+        utterances.append(any(own) + (any(own) and all(own)))
     sessions = [min(sum(bool(t.knowledge) for t in session.turns), 2) for session in topic.sessions]
     return {"token": tokens, "utterance": utterances, "session": sessions}
 

@@ -22,6 +22,7 @@ from dialkpg.serialization.checkpoints import Metadata, read_checkpoint
 from dialkpg.serialization.exports import is_export, read_metadata
 from dialkpg.serialization.tasks import POINTS
 from dialkpg.text.rouge import ROUGE_NAMES
+from dialkpg.tokenization.salience import EVIDENCE
 from dialkpg.topic_model.model import TopicModel
 from fairseq_plugins import resuming
 from fairseq_plugins.compat import adam, saving, workers
@@ -83,7 +84,11 @@ class ConversationTask(GeneratingTask):
         adam.raise_rate(network.new_parameters(), config.new_parameter_lr, self.cfg.lr[0])
         topic_model = self.topic_model if getattr(config, "needs_topic_model", False) else None
         data = self.folder.split("train").fingerprint
-        self.run = Metadata(self.task.name, config, self.tokenizer, topic_model, data, pretrained)
+        has_evidence = self.folder.manifest.labels.get("token_rule") == EVIDENCE
+        selects = has_evidence and "token" in getattr(config, "levels", ())
+        self.run = Metadata(
+            self.task.name, config, self.tokenizer, topic_model, data, pretrained, selects
+        )
         if resuming.will_restore(self.cfg, self.run):
             return network
         if self.export:

@@ -1,4 +1,7 @@
-"""Whether two statements are one fact: by word overlap and embeddings, unless a detail differs."""
+"""Whether two statements are one fact: by word overlap and embeddings, unless a detail differs.
+
+Corpus construction and `--point-metrics` use it. `dialkpg points` does not.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,7 +9,7 @@ from functools import cache, lru_cache
 
 lazy from torch import Tensor
 
-from dialkpg.knowledge.claims import Claim, numbers
+from dialkpg.metrics.claims import Claim, numbers
 from dialkpg.text.content import content_stems, plain
 from dialkpg.text.words import stems, words
 lazy from dialkpg.networks.sentence_encoder import SentenceEncoder
@@ -86,30 +89,6 @@ class _Index:
             for number in postings[:_CANDIDATES]:
                 shared[number] += 1 / len(postings)  # a rare word tells more
         return sorted(sorted(shared, key=lambda number: -shared[number])[:_CANDIDATES])
-
-
-def _contradict(a: Claim, b: Claim) -> bool:
-    """The same subject matter, with one number, the negation or an opposite word changed."""
-    own_numbers = len(set(a.numbers) - set(b.numbers)), len(set(b.numbers) - set(a.numbers))
-    if own_numbers not in ((0, 0), (1, 1)) or _names_differ(a, b):
-        return False
-    opposed = are_opposite(a, b)
-    if own_numbers[0] + (a.negated != b.negated) + opposed != 1:
-        return False
-    ours, theirs = ({s for s in claim.content - _light() if not numbers(s)} for claim in (a, b))
-    fewer, more = sorted([len(ours - theirs), len(theirs - ours)])
-    return bool(ours & theirs) and fewer <= opposed and more <= min(len(ours & theirs), 2)
-
-
-def conflicts(claims: Sequence[Claim]) -> tuple[tuple[int, ...], ...]:
-    """For each claim, the others that contradict it."""
-    index, found = _Index(), [list[int]() for _ in claims]
-    for i, claim in enumerate(claims):
-        for other in (n for n in index.near(claim) if _contradict(claims[n], claim)):
-            found[i].append(other)
-            found[other].append(i)
-        index.add(i, claim)
-    return tuple(map(tuple, found))
 
 
 class Matcher:

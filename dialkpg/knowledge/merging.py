@@ -1,0 +1,100 @@
+"""Which statements are one fact, and which conflict.
+
+Embeddings find each statement's few nearest others, and the checker decides those pairs alone.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import torch
+from scipy.cluster.hierarchy import DisjointSet
+from torch import Tensor
+
+from dialkpg.knowledge.checker import CONFLICTS, ENTAILS, Checker
+from dialkpg.knowledge.quantities import have_same_literals, with_literals_of
+from dialkpg.networks.sentence_encoder import SentenceEncoder
+
+_NEIGHBOURS = 4
+_NEAR = 0.6  # the least cosine of a pair that is read
+_BLOCK = 1024  # statements whose cosines are in memory at a time
+
+type Pair = tuple[int, int]
+
+
+def _neighbours(vectors: Tensor, members: Sequence[int]) -> list[Pair]:
+    """Each of `members` with its nearest others among them, the lower index first."""
+    pairs, own = set[Pair](), vectors[list(members)]
+    for start in range(0, len(own), _BLOCK):
+        cosines = own[start : start + _BLOCK] @ own.T
+        cosines.diagonal(start).fill_(-1)
+        best, nearest = cosines.topk(min(_NEIGHBOURS, len(own)))
+        for row, rank in (best >= _NEAR).nonzero().tolist():
+            a, b = sorted([members[start + row], members[int(nearest[row, rank])]])
+            pairs.add((a, b))
+    return sorted(pairs)
+
+
+@dataclass(frozen=True)
+class Merged:
+    groups: list[list[int]]  # the statements of each fact, in order of first appearance
+    conflicts: list[Pair]  # of groups
+
+
+@dataclass(frozen=True)
+class Merger:
+    encoder: SentenceEncoder
+    checker: Checker
+
+    def _same(self, pairs: Sequence[tuple[str, str]]) -> list[bool]:
+        """Whether each entails the other."""
+        both_ways = self.checker.relations([p for a, b in pairs for p in ((a, b), (b, a))])
+        return [
+            min(forward.entails, back.entails) >= ENTAILS
+            for forward, back in zip(both_ways[::2], both_ways[1::2], strict=True)
+        ]
+
+    def _duplicates(self, texts: Sequence[str], pairs: Sequence[Pair]) -> Iterator[Pair]:
+        """The amounts are compared exactly, so the checker reads both with the same ones."""
+        pairs = [(a, b) for a, b in pairs if have_same_literals(texts[a], texts[b])]
+        aligned = [(texts[a], with_literals_of(texts[b], texts[a]) or texts[b]) for a, b in pairs]
+        return (pair for pair, same in zip(pairs, self._same(aligned), strict=True) if same)
+
+    def _conflicts(self, texts: Sequence[str], pairs: Sequence[Pair]) -> Iterator[Pair]:
+        """By the checker; or two that would be one fact but for their amounts."""
+        both_ways = self.checker.relations(
+            [(texts[x], texts[y]) for a, b in pairs for x, y in ((a, b), (b, a))]
+        )
+        aligned = {
+            (a, b): (texts[a], changed)
+            for a, b in pairs
+            if not have_same_literals(texts[a], texts[b])
+            and (changed := with_literals_of(texts[b], texts[a]))
+        }
+        but_for_amounts = dict(zip(aligned, self._same(list(aligned.values())), strict=True))
+        for pair, forward, back in zip(pairs, both_ways[::2], both_ways[1::2], strict=True):
+            if but_for_amounts.get(pair) or (forward.conflicts + back.conflicts) / 2 >= CONFLICTS:
+                yield pair
+
+    def __call__(self, texts: Sequence[str]) -> Merged:
+        """A second round, on one statement of each group, reaches past a fact's own wordings."""
+        firsts: dict[str, int] = {}
+        facts = DisjointSet(range(len(texts)))
+        for n, text in enumerate(texts):
+            facts.merge(firsts.setdefault(text.casefold().rstrip("."), n), n)
+        members, read = list(firsts.values()), set[Pair]()
+        if len(members) < 2:
+            return Merged([list(range(len(texts)))] * len(members), [])
+        vectors = torch.zeros(
+            len(texts), (own := self.encoder([texts[n] for n in members])).size(1)
+        )
+        vectors[members] = own
+        for _ in range(2):
+            pairs = [pair for pair in _neighbours(vectors, members) if pair not in read]
+            read.update(pairs)
+            for a, b in self._duplicates(texts, pairs):
+                facts.merge(a, b)
+            members = sorted(map(min, facts.subsets()))
+        numbers = {first: n for n, first in enumerate(members)}
+        conflicts = self._conflicts(texts, _neighbours(vectors, members))
+        groups = [sorted(facts.subset(first)) for first in members]
+        return Merged(groups, [(numbers[a], numbers[b]) for a, b in conflicts])
