@@ -10,7 +10,7 @@ import pytest
 from tests.commands import ROOT, process
 
 PACKAGES = ("dialkpg", "fairseq_plugins")
-SHIPPED = ("points", "summary")
+SHIPPED = ("points", "summary", "opendial", "checker", "tagger")
 
 
 @pytest.fixture(scope="module")
@@ -26,7 +26,7 @@ def wheel(tmp_path_factory):
     return file
 
 
-def test_the_wheel_holds_every_module_and_both_models(wheel):
+def test_the_wheel_holds_every_module_and_every_model(wheel):
     sizes = {entry.filename: entry.file_size for entry in zipfile.ZipFile(wheel).infolist()}
     modules = [file for package in PACKAGES for file in (ROOT / package).rglob("*.py")]
     assert {str(file.relative_to(ROOT)) for file in modules} <= set(sizes)

@@ -2,7 +2,9 @@
 
 from pathlib import Path
 
-SHIPPED = ("points", "summary")
+SHIPPED = ("points", "summary", "opendial")
+# What a name meant in earlier releases. Users' adapters hold the name and a fingerprint.
+EARLIER_MODELS = frozendict(points=("opendial",))
 
 
 def model_path(name: str | Path) -> Path:

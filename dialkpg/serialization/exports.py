@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from dialkpg.errors import InputError
-from dialkpg.files.shipped import SHIPPED, model_path
+from dialkpg.files.shipped import EARLIER_MODELS, SHIPPED, model_path
 from dialkpg.files.writing import atomic_folder, read_json, write_json
 from dialkpg.networks.backends import quantized, searches_in_int8
 from dialkpg.networks.bart import Bart
@@ -39,15 +39,22 @@ def _fingerprint(frozen: Mapping[str, Tensor]) -> str:
     return digest.hexdigest()[:16]
 
 
-def _base_weights(metadata: Metadata) -> dict[str, Tensor]:
-    """What an adapter leaves out, from the model that its training began with."""
-    base, config = metadata.pretrained, metadata.config
+def _base_weights(metadata: Metadata, base: str) -> dict[str, Tensor]:
+    """What an adapter leaves out."""
     if is_export(base):
         weights = load_model(model_path(base))[1].state_dict()
     else:
-        weights = pretrained_weights(base, config.shape, metadata.tokenizer)
-    names = frozen_names(network_from_weights(config, None))
+        weights = pretrained_weights(base, metadata.config.shape, metadata.tokenizer)
+    names = frozen_names(network_from_weights(metadata.config, None))
     return {name: weights[name] for name in names if name in weights}
+
+
+def _find_base(metadata: Metadata, fingerprint: str) -> tuple[Metadata, dict[str, Tensor]] | None:
+    """The model that training began with, under its present name, if it has these weights."""
+    for base in (metadata.pretrained, *EARLIER_MODELS.get(metadata.pretrained, ())):
+        if _fingerprint(weights := _base_weights(metadata, base)) == fingerprint:
+            return replace(metadata, pretrained=base), weights
+    return None
 
 
 def read_metadata(folder: Path) -> Metadata:
@@ -68,12 +75,12 @@ def _read_network(path: str | Path) -> tuple[Metadata, Bart]:
     else:
         metadata, weights = read_checkpoint(path)
     if path.is_dir() and (expected := read_json(path / CONFIG)["base_fingerprint"]):
-        weights |= (frozen := _base_weights(metadata))
-        if _fingerprint(frozen) != expected:
+        if not (found := _find_base(metadata, expected)):
             raise InputError(
                 f"{path}: was trained on other weights than {metadata.pretrained} now has; "
                 f"name the right ones under 'pretrained' in {CONFIG}"
             )
+        metadata, weights = found[0], weights | found[1]
     try:
         return metadata, network_from_weights(metadata.config, weights)
     except RuntimeError:
@@ -117,8 +124,9 @@ def _adapter(path: Path) -> tuple[Metadata, dict[str, Tensor], str]:
         raise InputError(f"{path}: is no adapter; train a pretrained model with --lora-rank")
     weights = dict(network.state_dict())
     fingerprint = _fingerprint({name: weights.pop(name) for name in frozen_names(network)})
-    if _fingerprint(_base_weights(metadata)) != fingerprint:
+    if not (found := _find_base(metadata, fingerprint)):
         raise InputError(f"{path}: did not begin with the weights of {base}; export it whole")
+    base = found[0].pretrained
     is_path = base not in SHIPPED and Path(base).exists()
     found_anywhere = str(Path(base).resolve()) if is_path else base
     return replace(metadata, pretrained=found_anywhere), weights, fingerprint
