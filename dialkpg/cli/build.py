@@ -11,7 +11,7 @@ from dialkpg.corpus.sources import read_grounded
 from dialkpg.corpus.statistics import statistics
 from dialkpg.errors import InputError
 from dialkpg.files.markdown import markdown
-from dialkpg.files.writing import atomic_folder, write_json, write_json_lines
+from dialkpg.files.writing import atomic_folder, check_holds_no_input, write_json, write_json_lines
 lazy from dialkpg.corpus.construction import Builder
 lazy from dialkpg.networks.sentence_encoder import SentenceEncoder
 
@@ -26,6 +26,7 @@ def _aligner(files: list[str]) -> Aligner | None:
 
 
 def _run(args: Namespace) -> None:
+    check_holds_no_input(args.out, [*args.files, *args.align_to])
     with atomic_folder(args.out, "statistics.json", _OWN_NAMES) as out:
         answers = review.read_answers(args.out / review.FILE)
         # In fp32, so that processors with and without bf16 build the same corpus

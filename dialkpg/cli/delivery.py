@@ -4,6 +4,7 @@ import sys
 from argparse import ArgumentParser, Namespace
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 lazy from tqdm import tqdm
@@ -14,7 +15,7 @@ from dialkpg.cli.journal import Journal
 from dialkpg.cli.output import print_results
 from dialkpg.errors import InputError
 from dialkpg.files.shipped import model_path
-from dialkpg.files.writing import atomic_file
+from dialkpg.files.writing import atomic_file, is_input, sole_writer
 from dialkpg.records import Points, Session, Summary, Topic
 
 
@@ -34,8 +35,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--shard-id", type=int, default=0, metavar="I", help="from 0 to N - 1")
 
 
-def check(args: Namespace) -> None:
-    """Before any work is done."""
+def _check(args: Namespace) -> None:
     if args.report and args.report.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--report {args.report}: give a file name that ends in .html")
     for flag, file in (("--report", args.report), ("--output", args.output)):
@@ -43,6 +43,8 @@ def check(args: Namespace) -> None:
             raise InputError(f"{flag} {file}: the folder {file.parent} does not exist")
         if file and file.exists() and not file.is_file():
             raise InputError(f"{flag} {file}: is not a plain file")
+        if file and any(is_input(file, source) for source in (args.file, args.model) if source):
+            raise InputError(f"{flag} {file}: is in the input or the model; name another file")
     if args.output:
         model = args.model and model_path(args.model)
         given = {Path(path).resolve() for path in (args.file, model, args.report) if path}
@@ -50,6 +52,19 @@ def check(args: Namespace) -> None:
             raise InputError(f"--output {args.output}: is in the input, the model or the report")
     if not 0 <= args.shard_id < args.num_shards:
         raise InputError(f"--shard-id {args.shard_id}: is not from 0 to {args.num_shards - 1}")
+
+
+def claiming_outputs(command: Callable[[Namespace], None]) -> Callable[[Namespace], None]:
+    """Checks `--output` and `--report` before any work is done, and keeps other runs off them."""
+
+    def run(args: Namespace) -> None:
+        _check(args)
+        with ExitStack() as stack:
+            for file in filter(None, (args.output, args.report)):
+                stack.enter_context(sole_writer(file))
+            command(args)
+
+    return run
 
 
 def shard[Record: (Topic, Session)](records: Sequence[Record], args: Namespace) -> Sequence[Record]:

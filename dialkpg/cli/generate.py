@@ -40,8 +40,8 @@ def _load(args: Namespace, task: Task) -> Model:
     return model
 
 
+@delivery.claiming_outputs
 def _points(args: Namespace) -> None:
-    delivery.check(args)
     rows = arguments.read_file(args)
     check_responders(topics := parse_topics(rows, args.responder), args.responder)
     with _loading():
@@ -54,8 +54,8 @@ def _points(args: Namespace) -> None:
         write_points_report(args.report, shard, results, model.generator(POINTS))
 
 
+@delivery.claiming_outputs
 def _summarize(args: Namespace) -> None:
-    delivery.check(args)
     sessions = delivery.shard(parse_sessions(arguments.read_file(args)), args)
     with _loading():
         model = _load(args, SUMMARY)

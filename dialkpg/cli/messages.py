@@ -3,12 +3,13 @@
 import logging
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from dialkpg.errors import InputError
 
 _CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
+_CELL_CONTROLS = re.compile(rf"(?!\t|\r\n){_CONTROLS.pattern}")
 
 
 def printable(text: str) -> str:
@@ -16,8 +17,13 @@ def printable(text: str) -> str:
     return _CONTROLS.sub("\ufffd", text)
 
 
+def printable_cells(row: Iterable[object]) -> list[object]:
+    """As `printable`, but a cell keeps its tabs and line breaks."""
+    return [_CELL_CONTROLS.sub("\ufffd", c) if isinstance(c, str) else c for c in row]
+
+
 def _print(message: str) -> None:
-    print(f"dialkpg: {printable(message)}", file=sys.stderr)
+    print(f"dialkpg: {printable(message).replace('\n', ' ')}", file=sys.stderr)
 
 
 class _Printer(logging.Handler):

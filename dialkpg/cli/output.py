@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TextIO
 
-from dialkpg.cli.messages import printable
+from dialkpg.cli.messages import printable, printable_cells
 from dialkpg.files.spreadsheets import write_rows
 from dialkpg.files.writing import json_line
 from dialkpg.records import Points, Summary
@@ -80,5 +80,5 @@ def print_results(
                 if isinstance(result, Summary)
                 else _point_rows(result)
             )
-            write_rows(file, rows)
+            write_rows(file, map(printable_cells, rows))
         file.flush()

@@ -8,7 +8,7 @@ from typing import Any
 from dialkpg.cli import arguments, judging
 from dialkpg.evaluation.examples import Evaluation
 from dialkpg.files.markdown import markdown
-from dialkpg.files.writing import atomic_folder, json_line
+from dialkpg.files.writing import atomic_folder, check_holds_no_input, json_line
 from dialkpg.metrics.scores import shown
 from dialkpg.metrics.variants import files2rouge_line
 
@@ -27,6 +27,8 @@ def _write_line_files(evaluation: Evaluation, out: Path) -> None:
 
 
 def _run(args: Namespace) -> None:
+    if args.line_files:
+        check_holds_no_input(args.line_files, [args.ref, *args.hyp, *args.against])
     evaluation = Evaluation.read(args.ref, {"hyp": args.hyp, "against": args.against})
     scorer = judging.scorer(evaluation, args)
     scores = scorer("hyp")
