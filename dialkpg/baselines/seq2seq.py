@@ -14,6 +14,7 @@ from transformers.modeling_outputs import BaseModelOutput
 
 from dialkpg.baselines.trainable import Trainable
 from dialkpg.errors import InputError
+from dialkpg.files.hub import model_file, repo_and_revision
 from dialkpg.networks.packing import Packing
 from dialkpg.records import Topic
 from dialkpg.search import SearchOptions
@@ -30,10 +31,12 @@ class Seq2Seq(Trainable):
         super().__init__()
         # On a CPU, plain products are several times faster than the fused kernel in bf16.
         attention = None if torch.cuda.is_available() else "eager"
+        repo, revision = repo_and_revision(pretrained)
+        model_file(pretrained, "config.json")  # names the cause if the model cannot be had
         try:
-            self.tokenizer: Any = AutoTokenizer.from_pretrained(pretrained)
+            self.tokenizer: Any = AutoTokenizer.from_pretrained(repo, revision=revision)
             self.model: Any = AutoModelForSeq2SeqLM.from_pretrained(
-                pretrained, dtype=torch.float32, attn_implementation=attention
+                repo, revision=revision, dtype=torch.float32, attn_implementation=attention
             )
         except (OSError, ValueError) as error:
             cause = str(error).strip().splitlines()[0]

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from dialkpg.batching import batches
+from dialkpg.files.hub import BART_LARGE_CNN
 from dialkpg.networks.bart import Bart
 from dialkpg.networks.config import SHAPES, BartConfig, Dropout
 from dialkpg.networks.packing import pack, padded
@@ -14,7 +15,7 @@ from dialkpg.networks.pretrained import load_pretrained
 from dialkpg.tokenization.tokenizer import Tokenizer
 from dialkpg.tokenization.vocabulary import BOS, EOS
 
-MODEL = "facebook/bart-large-cnn"
+MODEL = BART_LARGE_CNN
 _BATCH_TOKENS = 1024
 
 

@@ -13,9 +13,10 @@ from safetensors.torch import load_file, save
 from torch import Tensor
 
 from dialkpg.errors import InputError
-from dialkpg.files.hub import model_file
+from dialkpg.files.hub import damaged, model_file, model_json
 from dialkpg.networks.legacy_torch import read_legacy
 
+_WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 _UNREADABLE = (
     *(pickle.UnpicklingError, EOFError, OSError, RuntimeError),
     *(AttributeError, LookupError, TypeError, ValueError),
@@ -40,7 +41,7 @@ def read_safetensors(path: Path) -> dict[str, Tensor]:
     try:
         return load_file(path)
     except SafetensorError as error:
-        raise InputError(f"{path}: damaged ({error}); fetch or make it again") from None
+        raise damaged(path, error) from None
 
 
 def write_safetensors(path: Path, weights: Mapping[str, Tensor]) -> None:
@@ -48,10 +49,25 @@ def write_safetensors(path: Path, weights: Mapping[str, Tensor]) -> None:
     path.write_bytes(save({k: v.contiguous() for k, v in weights.items()}, {"format": "pt"}))
 
 
+def _read_weights(path: Path) -> dict[str, Tensor]:
+    if path.suffix == ".safetensors":
+        return read_safetensors(path)
+    try:
+        return read_torch_file(path)
+    except InputError:
+        raise damaged(path, "cut short, or holding code that may not run") from None
+
+
 def read_hub_weights(model: str) -> dict[str, Tensor]:
-    """A Hugging Face model's weights. Older models have only a `pytorch_model.bin`."""
-    path = model_file(model, "model.safetensors", "pytorch_model.bin")
-    return read_safetensors(path) if path.name == "model.safetensors" else read_torch_file(path)
+    """A Hugging Face model's weights, whole or in shards. Older models have only `.bin` files."""
+    path = model_file(model, *_WEIGHT_FILES, *(f"{name}.index.json" for name in _WEIGHT_FILES))
+    if path.suffix != ".json":
+        return _read_weights(path)
+    shards = model_json(model, path.name, dict).get("weight_map")
+    if not isinstance(shards, dict) or any(Path(str(s)).name != s for s in shards.values()):
+        raise damaged(path, "no weight_map of file names")
+    files = [model_file(model, shard) for shard in sorted(set(shards.values()))]
+    return {name: weight for file in files for name, weight in _read_weights(file).items()}
 
 
 def rename_layers(

@@ -82,9 +82,12 @@ class Metadata:
         return cls.from_state(task_state[_KEY], place)
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any], place: object) -> Metadata:
+    def from_state(
+        cls, state: Mapping[str, Any], place: object, tokenizer: Tokenizer | None = None
+    ) -> Metadata:
+        """`tokenizer` is for a state that holds none: an export keeps it in a file of its own."""
         check_version(state["format"], place)
-        tokenizer, network = Tokenizer(state["tokenizer"]), state["network"]
+        tokenizer, network = tokenizer or Tokenizer(state["tokenizer"]), state["network"]
         parts = {"shape": Shape(**network["shape"]), "dropout": Dropout(**network["dropout"])}
         config = _config_class(state, place)(tokenizer.vocabulary, **network | parts)
         topic_model = state["topic_model"] and TopicModel.from_state(state["topic_model"])

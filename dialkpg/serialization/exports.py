@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from dialkpg.errors import InputError
+from dialkpg.files.hub import damaged
 from dialkpg.files.shipped import SHIPPED, model_path
 from dialkpg.files.writing import atomic_folder, read_json, write_json
 from dialkpg.networks.backends import quantized, searches_in_int8
@@ -20,6 +21,7 @@ from dialkpg.networks.linear import frozen_names, merged_weights
 from dialkpg.networks.pretrained import pretrained_weights
 from dialkpg.networks.weights import read_safetensors, write_safetensors
 from dialkpg.serialization.checkpoints import Metadata, check_version, read_checkpoint
+from dialkpg.tokenization.tokenizer import Tokenizer
 from dialkpg.tokenization.vocabulary import MARKERS
 
 CONFIG, TOKENIZER = "dialkpg.json", "tokenizer.json"
@@ -54,11 +56,13 @@ def read_metadata(folder: Path) -> Metadata:
     if not is_export(folder):
         raise InputError(f"{folder}: has no {CONFIG}; name a checkpoint or an exported folder")
     state = read_json(folder / CONFIG)
-    check_version(state["format"], folder)
-    state["tokenizer"] = (folder / TOKENIZER).read_text(encoding="utf-8")
-    if state["topic_model"]:
-        state["topic_model"]["weights"] = read_safetensors(folder / TOPICS)
-    return Metadata.from_state(state, folder)
+    try:
+        check_version(state["format"], folder)
+        if state["topic_model"]:
+            state["topic_model"]["weights"] = read_safetensors(folder / TOPICS)
+        return Metadata.from_state(state, folder, Tokenizer.read(folder / TOKENIZER))
+    except (KeyError, TypeError) as error:
+        raise damaged(folder / CONFIG, f"a field is missing or wrong: {error}") from None
 
 
 def _read_network(path: str | Path) -> tuple[Metadata, Bart]:

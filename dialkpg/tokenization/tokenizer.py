@@ -3,13 +3,14 @@
 import io
 from collections.abc import Iterable, Sequence
 from itertools import groupby
+from pathlib import Path
 
 import tokenizers
 from tokenizers import decoders, models, pre_tokenizers
 lazy import sentencepiece
 
 from dialkpg.errors import InputError
-from dialkpg.files.hub import model_file
+from dialkpg.files.hub import damaged, model_file
 from dialkpg.tokenization.vocabulary import BOS, EOS, MARKERS, PAD, UNK, Vocabulary
 
 _SPECIAL = {BOS: "<s>", PAD: "<pad>", EOS: "</s>", UNK: "<unk>"}
@@ -33,9 +34,17 @@ class Tokenizer:
         self.vocabulary = Vocabulary(self._backend.get_vocab_size())
 
     @classmethod
+    def read(cls, path: Path) -> Tokenizer:
+        definition = path.read_bytes()
+        try:
+            return cls(definition.decode())
+        except Exception as error:  # `tokenizers` raises no narrower kind
+            raise damaged(path, error) from None
+
+    @classmethod
     def pretrained(cls, model: str) -> Tokenizer:
         """The tokenizer of a BART model, by hub name or folder."""
-        tokenizer = cls(model_file(model, "tokenizer.json").read_text(encoding="utf-8"))
+        tokenizer = cls.read(model_file(model, "tokenizer.json"))
         if any(tokenizer._backend.id_to_token(i) != piece for i, piece in _SPECIAL.items()):
             raise InputError(f"{model}: not a BART tokenizer")
         return tokenizer

@@ -102,7 +102,7 @@ class Folder:
             raise InputError(
                 f"{path}: was preprocessed for --task {self.manifest.task}, not {task}"
             )
-        self.tokenizer = Tokenizer((self.path / TOKENIZER).read_text(encoding="utf-8"))
+        self.tokenizer = Tokenizer.read(self.path / TOKENIZER)
 
     @cached_property
     def topic_model(self) -> TopicModel | None:

@@ -5,6 +5,7 @@ from typing import Any
 
 from fairseq.models import register_model
 
+from dialkpg.files.hub import BART_BASE, BART_LARGE
 from dialkpg.networks.msam import (
     SALIENCE_FEEDS,
     SALIENCE_MODES,
@@ -48,12 +49,12 @@ class MsamModel(ConversationModel):
 
 @dataclass
 class MsamBaseOptions(MsamOptions):
-    pretrained: str = pretrained_option("facebook/bart-base")
+    pretrained: str = pretrained_option(BART_BASE)
 
 
 @dataclass
 class MsamLargeOptions(MsamOptions):
-    pretrained: str = pretrained_option("facebook/bart-large")
+    pretrained: str = pretrained_option(BART_LARGE)
 
 
 @register_model("msam_tiny", dataclass=MsamOptions)

@@ -6,6 +6,7 @@ from typing import Any
 from fairseq.models import register_model
 
 from dialkpg.errors import InputError
+from dialkpg.files.hub import BART_BASE, BART_LARGE
 from dialkpg.networks.tidsum import TidsumConfig
 from dialkpg.serialization.tasks import SUMMARY
 from fairseq_plugins.models.wrapper import BackboneOptions, ConversationModel, pretrained_option
@@ -43,12 +44,12 @@ class TidsumModel(ConversationModel):
 
 @dataclass
 class TidsumBaseOptions(TidsumOptions):
-    pretrained: str = pretrained_option("facebook/bart-base")
+    pretrained: str = pretrained_option(BART_BASE)
 
 
 @dataclass
 class TidsumLargeOptions(TidsumOptions):
-    pretrained: str = pretrained_option("facebook/bart-large")
+    pretrained: str = pretrained_option(BART_LARGE)
 
 
 @register_model("tidsum_tiny", dataclass=TidsumOptions)
