@@ -1,15 +1,17 @@
 """BART weights from Hugging Face's format or a fairseq `model.pt`, and back to the former."""
 
-import json
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import product
 from pathlib import Path
+from typing import Any
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor
 
 from dialkpg.errors import InputError
-from dialkpg.files.hub import model_file
+from dialkpg.files.hub import model_json
 from dialkpg.networks.bart import Bart
 from dialkpg.networks.config import Shape
 from dialkpg.networks.weights import read_hub_weights, read_torch_file, rename_layers
@@ -36,27 +38,52 @@ _DECODER_LAYER = {
 _STACKS = {"encoder": _ENCODER_LAYER, "decoder": _DECODER_LAYER}
 # A file of tied weights keeps any one of these.
 _TABLES = ("shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight")
+_OUTPUT_LAYERS = ("lm_head.weight", "decoder.output_projection.weight", "decoder.embed_out")
+_FINAL_NORMS = ("encoder.layer_norm.weight", "decoder.layer_norm.weight")
 _POSITION_OFFSET = 2  # BART never uses the first two rows of its position tables
 # One vocabulary has tables of 50,264 (bart-large-cnn) to 51,201 rows (fairseq's bart.base).
 _MIN_SIZE_RATIO = 0.95
 
 
-def _read(name: str, shape: Shape) -> dict[str, Tensor]:
+def _require(name: str, config: Mapping[str, Any], expected: Mapping[str, object]) -> None:
+    for key, value in expected.items():
+        if config.get(key, value) != value:
+            raise InputError(f"{name}: {key} is {config[key]}, but this arch needs {value}")
+
+
+def _read(name: str, shape: Shape) -> tuple[Mapping[str, Any], dict[str, Tensor]]:
+    """The model's settings and weights."""
     if Path(name).is_file():
-        weights = read_torch_file(name).get("model", {})
+        state = read_torch_file(name)
+        config, weights = getattr(state.get("args"), "__dict__", {}), state.get("model", {})
     else:
-        config = json.loads(model_file(name, "config.json").read_bytes())
+        config = model_json(name, "config.json", dict)
         expected = {
             "model_type": "bart",
             "activation_function": "gelu",
             "scale_embedding": False,
             "encoder_attention_heads": shape.heads,
         }
-        for key, value in expected.items():
-            if config.get(key, value) != value:
-                raise InputError(f"{name}: {key} is {config[key]}, but this arch needs {value}")
+        _require(name, config, expected)
         weights = read_hub_weights(name)
-    return {key.removeprefix("model."): weight for key, weight in weights.items()}
+    return config, {key.removeprefix("model."): weight for key, weight in weights.items()}
+
+
+def _require_plain(
+    name: str, config: Mapping[str, Any], theirs: Mapping[str, Tensor], shape: Shape
+) -> None:
+    """Refuse a BART with parts that ours lacks: without them it would be another model."""
+    _require(name, config, {f"{stack}_attention_heads": shape.heads for stack in _STACKS})
+    _require(name, config, {"decoder_ffn_dim": shape.inner_width})
+    tables = [theirs[key] for key in (*_TABLES, *_OUTPUT_LAYERS) if key in theirs]
+    bias = theirs.get("final_logits_bias")
+    parts = {
+        "a final_logits_bias that is not zero": bias is not None and bias.any(),
+        "untied embeddings": not all(torch.equal(tables[0], table) for table in tables[1:]),
+        "a layer norm after its last layer": any(key in theirs for key in _FINAL_NORMS),
+    }
+    for part in filter(parts.__getitem__, parts):
+        raise InputError(f"{name}: has {part}, which this arch lacks; start from another BART")
 
 
 def _stacks(theirs: dict[str, Tensor], layers: int) -> dict[str, Tensor]:
@@ -90,9 +117,14 @@ def _embedding(table: Tensor, tokenizer: Tokenizer) -> Tensor:
     return ours
 
 
-def pretrained_weights(name: str, shape: Shape, tokenizer: Tokenizer) -> dict[str, Tensor]:
-    """The backbone's weights, from a hub name, a folder or a fairseq `model.pt`."""
-    theirs = _read(name, shape)
+def pretrained_weights(
+    name: str, shape: Shape, tokenizer: Tokenizer, strict: bool = False
+) -> dict[str, Tensor]:
+    """The backbone's weights, from a hub name, a folder or a fairseq `model.pt`.
+
+    Unless `strict`, parts that our BART lacks are left out, as a stored adapter was trained.
+    """
+    config, theirs = _read(name, shape)
     with suppress(KeyError):
         table = theirs[next(filter(theirs.__contains__, _TABLES), _TABLES[0])]
         fewer, more = sorted([tokenizer.vocabulary.pieces, len(table)])
@@ -107,6 +139,8 @@ def pretrained_weights(name: str, shape: Shape, tokenizer: Tokenizer) -> dict[st
             "encoder.positions.weight": (shape.positions, shape.width),
         }
         if all(ours[key].shape == size for key, size in sizes.items()):
+            if strict:
+                _require_plain(name, config, theirs, shape)
             return ours
     raise InputError(
         f"{name}: not a BART with {shape.layers} layers of width {shape.width}; "
@@ -116,7 +150,8 @@ def pretrained_weights(name: str, shape: Shape, tokenizer: Tokenizer) -> dict[st
 
 def load_pretrained(bart: Bart, name: str, tokenizer: Tokenizer) -> None:
     """Fill the backbone of `bart`. The methods' own parts stay as they are."""
-    bart.load_state_dict(pretrained_weights(name, bart.config.shape, tokenizer), strict=False)
+    weights = pretrained_weights(name, bart.config.shape, tokenizer, strict=True)
+    bart.load_state_dict(weights, strict=False)
 
 
 def transformers_weights(bart: Bart) -> dict[str, Tensor]:
