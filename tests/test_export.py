@@ -132,7 +132,7 @@ def test_transformers_finds_what_we_find_with_the_exported_backbone(points_data,
     theirs = transformers.AutoModelForSeq2SeqLM.from_pretrained(folder)
     greedy = SearchOptions(beam=1, min_len=0, max_len_b=12)
     [[found]] = beam_search(ours, ours.eval().encode(source), torch.tensor([9]), greedy)
-    expected = theirs.generate(source, num_beams=1, max_new_tokens=len(found.tokens))[0, 2:]
-    assert found.tokens[:-1].tolist() == expected.tolist()
+    expected = theirs.generate(source, num_beams=1, max_length=greedy.max_len_b + 3)[0, 2:]
+    assert found.tokens.tolist() == expected.tolist()
     forced = theirs(padded([0, 20, 21, 22, EOS]), decoder_input_ids=padded([EOS, 0, 30, 31]))
     assert_close(logits(ours), forced.logits[0, 1:], atol=1e-4, rtol=0)

@@ -24,6 +24,7 @@ _TOKENS = {
 }
 _TOKENIZER = {
     "tokenizer_class": "PreTrainedTokenizerFast",
+    "clean_up_tokenization_spaces": False,
     "model_input_names": ["input_ids", "attention_mask"],
     **{"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"},
 }
@@ -50,10 +51,16 @@ def _config(config: BartConfig) -> dict[str, Any]:
 
 
 def _generation(search: SearchOptions) -> dict[str, Any]:
+    """Transformers' lengths count the opening `</s> <s>`, and its maximum the closing `</s>`."""
     return _TOKENS | {
         "forced_bos_token_id": BOS,
         "num_beams": search.beam,
-        "max_new_tokens": search.max_len_b,
+        "forced_eos_token_id": EOS,
+        "suppress_tokens": [PAD],
+        "min_length": search.min_len + 2,
+        "max_length": search.max_len_b + 3,
+        "length_penalty": search.lenpen,
+        "early_stopping": not search.no_early_stop,
         "no_repeat_ngram_size": search.no_repeat_ngram_size,
     }
 
@@ -61,11 +68,12 @@ def _generation(search: SearchOptions) -> dict[str, Any]:
 def export_backbone(path: Path, out: Path) -> None:
     metadata, network = load_model(path)
     tokenizer = tokenizers.Tokenizer.from_str(metadata.tokenizer.definition)
-    tokenizer.add_special_tokens(list(MARKERS))
+    # Not special, so that `skip_special_tokens` keeps the marker between points
+    tokenizer.add_tokens([tokenizers.AddedToken(marker, normalized=False) for marker in MARKERS])
     settings = {
         "config.json": _config(metadata.config),
         _GENERATION: _generation(TASKS[metadata.task].search),
-        "tokenizer_config.json": _TOKENIZER,
+        "tokenizer_config.json": _TOKENIZER | {"model_max_length": metadata.config.shape.positions},
         _SOURCE: {"task": metadata.task, "pretrained": metadata.pretrained},
     }
     own = "|".join([*settings, "tokenizer.json", "model.safetensors"])
