@@ -23,12 +23,20 @@ def write_report(folder: Path, topics: Sequence[LatentTopicReport]) -> None:
     write_json(folder / _FILE, list(map(asdict, topics)))
 
 
+def find_report(folder: Path) -> Path | None:
+    """In a binarized folder, or in the topic model's folder inside it."""
+    return next(filter(Path.is_file, (folder / FOLDER / _FILE, folder / _FILE)), None)
+
+
 def read_report(folder: Path) -> list[LatentTopicReport]:
-    """From a binarized folder, or from the topic model's folder inside it."""
-    for path in (folder / FOLDER / _FILE, folder / _FILE):
-        if path.is_file():
-            return [LatentTopicReport(**topic) for topic in read_json(path)]
+    if path := find_report(folder):
+        return [LatentTopicReport(**topic) for topic in read_json(path)]
     raise InputError(f"{folder}: no topic model; dialkpg-preprocess --task tidsum fits one")
+
+
+def format_words(topics: Sequence[Sequence[str]]) -> str:
+    """All that a trained model keeps of the report, since it holds no training text."""
+    return "\n".join(f"Topic {n}: {', '.join(words)}" for n, words in enumerate(topics, 1))
 
 
 def format_report(topics: Sequence[LatentTopicReport]) -> str:
