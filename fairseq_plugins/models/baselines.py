@@ -11,14 +11,15 @@ from torch import Tensor
 from dialkpg.baselines.bertsum import BertSum
 from dialkpg.baselines.trainable import Trainable
 from dialkpg.errors import InputError
-from dialkpg.files.hub import BERT_BASE
+from dialkpg.files.hub import BERT_BASE, T5_BASE
 from dialkpg.tokenization.sequences import topic_from_tokens
 from dialkpg.tokenization.tokenizer import Tokenizer
+from fairseq_plugins.models.wrapper import FullPrecisionWeights
 from fairseq_plugins.options import option
 lazy from dialkpg.baselines.seq2seq import Seq2Seq
 
 
-class BaselineModel(BaseFairseqModel):
+class BaselineModel(FullPrecisionWeights, BaseFairseqModel):
     """It reads the binarized folder's tokens back as text."""
 
     def __init__(self, system: Trainable, tokenizer: Tokenizer) -> None:
@@ -48,7 +49,7 @@ class BertSumModel(BaselineModel):
 
 @dataclass
 class TransformersOptions(FairseqDataclass):
-    pretrained: str = option("google-t5/t5-base", "an encoder-decoder by hub name or folder")
+    pretrained: str = option(T5_BASE, "an encoder-decoder by hub name or folder")
     fusion_in_decoder: bool = option(False, "encode each session on its own (FiD)")
     max_source_tokens: int = option(4096, "where input is cut, if the model's positions allow more")
 

@@ -1,5 +1,6 @@
 """A library network behind fairseq's encoder-decoder contract."""
 
+import logging
 from dataclasses import astuple, dataclass
 from typing import Any, ClassVar, Self
 
@@ -12,6 +13,8 @@ from dialkpg.errors import InputError
 from dialkpg.networks.bart import Bart, Memory
 from dialkpg.networks.config import SHAPES, BartConfig, Dropout
 from fairseq_plugins.options import chosen, inherited_option, option
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,15 @@ class BackboneOptions(FairseqDataclass):
     )
 
 
-class ConversationModel(FairseqEncoderDecoderModel):
+class FullPrecisionWeights:
+    """Under `--fp16`, fairseq's commands call `half`. Here `--precision` casts products instead."""
+
+    def half(self) -> Self:
+        logger.warning("--fp16 is ignored: --precision chooses the precision of these models")
+        return self
+
+
+class ConversationModel(FullPrecisionWeights, FairseqEncoderDecoderModel):
     """The task builds it: `network_config` turns the flags into the library's config."""
 
     task_name: ClassVar[str]

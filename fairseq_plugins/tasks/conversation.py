@@ -96,8 +96,10 @@ class ConversationTask(GeneratingTask):
         cfg = self.cfg
         if cfg.best_checkpoint_metric in ROUGE_NAMES and not cfg.maximize_best_checkpoint_metric:
             raise InputError("higher ROUGE is better: add --maximize-best-checkpoint-metric")
-        if self.precision != "auto" and (cfg.amp or cfg.fp16):
-            raise InputError("--precision does not go with fairseq's --fp16 or --amp")
+        if cfg.fp16:  # its optimizer takes no sparse gradient, and the summed losses overflow
+            raise InputError("fairseq's --fp16 cannot train these models; use --precision bf16")
+        if self.precision != "auto" and cfg.amp:
+            raise InputError("--precision does not go with fairseq's --amp")
         workers.check_backend(cfg)
         saving.copy_checkpoints_atomically()
 

@@ -122,7 +122,7 @@ class GeneratingTask(FairseqTask):
 
     def for_search(self, model: Any) -> Any:
         """The model on the back end that suits this processor and `--precision`."""
-        if self.cfg.fp16 or not isinstance(model, ConversationModel):
+        if not isinstance(model, ConversationModel):
             return model
         network = model.network
         if not searches_in_int8(
@@ -150,16 +150,22 @@ class GeneratingTask(FairseqTask):
         return sample
 
     def _precision(self, sample: dict[str, Any]) -> torch.autocast:
-        """`auto` leaves fairseq's own `--fp16` and `--amp` in charge."""
+        """`auto` leaves fairseq's own `--amp` in charge."""
         device = sample["net_input"]["src_tokens"].device
-        if self.precision == "auto" and (self.cfg.amp or self.cfg.fp16):
-            return torch.autocast(device.type, enabled=self.cfg.amp)
+        if self.precision == "auto" and self.cfg.amp:
+            return torch.autocast(device.type)
         return autocast(self.precision, device)
 
     @one_line_errors()
     def inference_step(
         self, generator: Any, models: Any, sample: dict[str, Any], **kwargs: Any
     ) -> Any:
+        search = getattr(generator, "search", None)
+        if getattr(search, "supports_constraints", False) and kwargs.get("constraints") is None:
+            raise InputError(
+                "--constraints works only in fairseq-interactive, "
+                "where they follow each input line after tabs"
+            )
         with self._precision(sample):
             sample = self.prepare(sample, generating=True)
             found = super().inference_step(generator, models, sample, **kwargs)
