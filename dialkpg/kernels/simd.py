@@ -4,8 +4,10 @@ Numba's own loops keep a tile of sums in memory, and cannot name the int8 dot pr
 have two dimensions, and a vector is 64 neighbours in a row. Nothing checks bounds.
 """
 
+import logging
 import operator
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 from llvmlite import ir
@@ -14,12 +16,28 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 64
-kernel = njit(cache=True, nogil=True, error_model="numpy")
 inlined = njit(forceinline=True, error_model="numpy")
 
 _BYTE, _INT = ir.IntType(8), ir.IntType(32)
 _FLOATS, _INTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_INT, LANES)
 _FAST_MATH = ("contract", "reassoc", "nnan", "nsz")
+
+
+@cache
+def _warn_of_no_cache() -> None:
+    logging.getLogger(__name__).warning(
+        "no folder is writable, so each run compiles its kernels; NUMBA_CACHE_DIR can name one"
+    )
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compiled on first use, and cached on disk where Numba finds a folder to write to."""
+    compiled = njit(nogil=True, error_model="numpy")(function)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        _warn_of_no_cache()
+    return compiled
 
 
 class _Vector(types.Type):
