@@ -8,7 +8,7 @@ source "$(dirname "$0")/../scripts/common.sh"
 need 2 "$@"
 corpus=$1/dialogsum out=$2
 shift 2
-[[ " $* " == *" --reuse"* ]] || set -- --topics 7 "$@"
+[[ " ${*-} " == *" --reuse"* ]] || set -- --topics 7 "$@"
 
 dialkpg-preprocess --task tidsum --destdir "$out" \
   --train "$corpus.train.jsonl" --valid "$corpus.dev.jsonl" --test "$corpus.test.jsonl" "$@"

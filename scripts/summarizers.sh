@@ -27,6 +27,7 @@ choose() {
 }
 for system; do choose "$system"; done
 
+# Under set -u, bash 3.2 takes an empty array for an unset one, hence ${array[@]+...}.
 outputs=()
 for system; do
   choose "$system"
@@ -34,10 +35,11 @@ for system; do
   [[ -d $runs/$encoder-bin ]] ||
     dialkpg-preprocess --task tidsum --train "$train" --valid "$valid" --test "$test" \
       --destdir "$runs/$encoder-bin" --topic-encoder "$encoder" --topics "$topics" \
-      "${labels[@]}" ${PREPROCESS-} >&2
+      ${labels[@]+"${labels[@]}"} ${PREPROCESS-} >&2
   for seed in ${SEEDS:-1}; do
     run=$runs/$system-seed$seed-updates$updates
-    run_once "$runs/$encoder-bin" "$run" "$updates" tidsum --seed "$seed" "${flags[@]}"
+    run_once "$runs/$encoder-bin" "$run" "$updates" tidsum --seed "$seed" \
+      ${flags[@]+"${flags[@]}"}
     outputs+=("$system=$run/$split.txt")
   done
 done
