@@ -94,16 +94,17 @@ def test_every_format_and_encoding_gives_the_same_conversation(tmp_path, form):
             assert said(read_rows(tmp_path / "chat")) == expected
 
 
-def test_a_folder_is_read_in_order_and_names_what_it_skips(tmp_path, capsys):
+def test_a_folder_is_read_in_order_and_names_what_it_skips(tmp_path, caplog):
     (tmp_path / "sub").mkdir()
     for name, form in (("b.TXT", "transcript"), ("a.csv", "utterances"), ("sub/c.vtt", "webvtt")):
         (tmp_path / name).write_text(FORMS[form], encoding="utf-8")
     (tmp_path / "logo.png").write_bytes(b"\0")
+    (tmp_path / "server.log").write_text("INFO: started\nERROR: stopped\n")
     (tmp_path / ".hidden.txt").write_bytes(b"\0")
     found = parse_sessions(read_rows(tmp_path))
     assert [session.id for session in found] == ["T1", "b", "c"]
     assert [turn.date for turn in found[2].turns] == ["00:00:01", "00:03", "00:07"]
-    assert "logo.png" in capsys.readouterr().err
+    assert "skipped 2 files of other kinds, such as logo.png" in caplog.text
 
 
 def test_other_columns_are_named_by_flag():
@@ -122,9 +123,14 @@ def test_an_agent_who_opens_by_offering_help_is_the_responder():
 texts = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=20)
 
 
+def words(text):
+    """One line, since a table's bodies are cleared of markup and of quoted mail."""
+    return "x" + " ".join(text.replace("<", "").replace("&", "").split())
+
+
 @given(
     st.lists(
-        st.tuples(st.sampled_from("ab"), st.sampled_from(["Al", "Bo"]), texts.filter(bool)),
+        st.tuples(st.sampled_from("ab"), st.sampled_from(["Al", "Bo"]), texts.map(words)),
         min_size=1,
     )
 )

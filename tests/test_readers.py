@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -54,8 +55,21 @@ def test_every_way_of_saving_gives_the_same_sessions(tmp_path, data):
         (b"", "chats: no records"),
         (b"[]", "chats: no records"),
         (b'{"turns": []}\n{"turns": [\n', "line 2: not valid JSON"),
-        (b"PK\x03\x04\x00", "not a text file"),
-        (b"\xff\xfea\x00b", "damaged text"),
+        (b"\x89PNG\x00", "not a text file"),
+        (b"PK\x03\x04\x00", "a damaged or locked archive"),
+        (b"\x1f\x8b\x08\x00", "a damaged or locked archive"),
+        (b"\xd0\xcf\x11\xe0\x00", "a damaged or locked workbook"),
+        (b"PAR1\x00", "damaged Parquet"),
+        (b"\xff\xfea\x00b", "not a text file"),
+        (b'{"turns": []}', "chats: no turns"),
+        (b"WEBVTT\n\nNOTE nothing\n", "chats: no turns"),
+        (b"WEBVTT\n\n1 --> 2\nHello\n", "line 3: write times as"),
+        (b"speaker,public,text\nA,no,b\n", "no turns; left out 1 private note"),
+        (b"speaker,public,text\nA,yes,b\nA,partly,c\n", "line 3: 'public' must be true or false"),
+        (b"role,text\nuser,b\nboss,c\n", "line 3: role 'boss' is not one of"),
+        (b"ticket,speaker,text\n1.23E+17,A,b\n", "line 2: the id '1.23E.17' has lost digits"),
+        (b'{"type": "conversation", "source": {}}', "retrieve each conversation by its id"),
+        (b'{"tickets": [{"id": 1}]}', "no turns; left out 1 commentless ticket"),
         (b'{"a": ' + b"[" * 100_000, "line 1: JSON nested too deeply"),
         (b'{"turns": []}\n7', "line 2: expected an object with named fields, got a number"),
         (b'[{"turns": []}, {"txt": "x"}]', r"record 2: .* 'messages' or 'dialogue' \(found: txt"),
@@ -94,6 +108,18 @@ def test_malformed_input_names_its_place_and_cause(tmp_path, data, message):
         ("A: come\nat 10:30\nhttps://a.example", [("A", "come at 10:30 https://a.example")]),
         ("[10:30] A: x\nB (1:02:03 PM): y", [("A", "x"), ("B", "y")]),
         ("A: the rule\nis as follows: no pets", [("A", "the rule is as follows: no pets")]),
+        ("2026-03-02 10:30 A: x\n[2/3/26, 9:05 pm] B: y", [("A", "x"), ("B", "y")]),
+        ("[a] x: y\n[laughs]\n[b] z", [("a", "x: y [laughs]"), ("b", "z")]),
+        (
+            "A: x\nB: y\nNote: z\nStep 2: w\nC: v",
+            [("A", "x"), ("B", "y Note: z Step 2: w"), ("C", "v")],
+        ),
+        (
+            "A: x\nB: so:\nWeekdays: 9\nSundays: 10",
+            [("A", "x"), ("B", "so: Weekdays: 9 Sundays: 10")],
+        ),
+        ("A: x\nThe screen says: 7\nB: y", [("A", "x The screen says: 7"), ("B", "y")]),
+        ("A: x\nMaria de la Cruz (she/her): y", [("A", "x"), ("Maria de la Cruz (she/her)", "y")]),
         ("no name\nA:", [("", "no name"), ("A", "")]),
     ],
 )
@@ -116,6 +142,11 @@ def test_dialogsum_fields():
         ([("wizard", None), ("apprentice", None)], [], "rs"),
         ([("Ann", "responder"), ("Bob", None), ("Ann", None)], [], "rsr"),
         ([("Ann", None), ("Bob", None)], ["ann"], "rs"),
+        ([("Sam (Agent)", None), ("Jon", None)], [], "rs"),
+        ([("Customer Service", None), ("Jon", None)], [], "rs"),
+        ([("User 1", None), ("User 2", None)], [], "sr"),
+        ([("Ai Tanaka", None), ("Jon", None)], [], "sr"),
+        ([("Ann", "Admin"), ("Bob", "End user")], [], "rs"),
         ([(None, None)] * 3, [], "srs"),
     ],
 )
@@ -145,21 +176,23 @@ texts = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=
 
 @given(st.lists(texts, min_size=1, max_size=4), st.sampled_from(",;\t"))
 def test_csv_and_json_agree(dialogues, separator):
-    records = [{"id": f"n{n}", "dialogue": d, "summary": d} for n, d in enumerate(dialogues)]
+    records = [
+        {"id": f"n{n}", "dialogue": f"A: x{d}", "summary": d} for n, d in enumerate(dialogues)
+    ]
     assert sessions(table(records, separator)) == sessions(json.dumps(records))
 
 
 @given(texts)
 def test_splitting_a_dialogue_loses_no_word(dialogue):
     def letters(text):
-        return collapse(text).replace(" ", "").replace(":", "")
+        return re.sub(r"[ :\[\]]", "", collapse(text))
 
     assert letters("".join(map("".join, split_dialogue(dialogue)))) == letters(dialogue)
 
 
 @given(st.lists(st.tuples(texts, texts), max_size=4), st.none() | st.lists(texts, max_size=3))
 def test_a_topic_survives_its_own_json(turns, points):
-    session = {"turns": [{"speaker": name, "text": text} for name, text in turns]}
+    session = {"turns": [{"speaker": name, "text": text} for name, text in [*turns, "Ax"]]}
     [topic] = parse_topics([Row({"sessions": [session], "points": points}, "here")])
     assert parse_topics(parse_rows(json.dumps(topic.to_json()), "again")) == [topic]
 

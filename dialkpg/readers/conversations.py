@@ -1,48 +1,40 @@
 """Rows as sessions and topics: their fields, ids and references."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from dialkpg.errors import InputError
 from dialkpg.readers import limits
-from dialkpg.readers.roles import assign_roles, stated_role
+from dialkpg.readers.chat_messages import message_field, message_turns, parts_text
+from dialkpg.readers.roles import assign_roles, is_machine, stated_role
 from dialkpg.readers.rows import Row, collapse, name_key
-from dialkpg.readers.transcripts import split_dialogue
+from dialkpg.readers.transcripts import split_dialogue, split_header
 from dialkpg.records import Session, Topic, Turn
-
-_ARE_NOT_SPEAKERS = ("system", "developer", "tool", "function")
-
-
-def _message(message: Row) -> Row:
-    """A chat API's message as a turn. Its content may be absent."""
-    own = {"text": message.fields.get("content", ""), "speaker": message.text("name")}
-    return Row(own | message.fields, message.place)
 
 
 def _text(turn: Row) -> str:
-    """Text, or a chat API's list of parts, of which some are pictures or calls of tools."""
-    if isinstance(turn.fields.get("text"), list):
-        return " ".join(filter(None, (part.text("text") for part in turn.rows("text", "part"))))
-    limits.check_conversation(turn.place, characters=len(text := turn.raw_text("text")))
+    text = parts_text(turn, "text") if turn.is_list("text") else turn.raw_text("text")
+    limits.check_conversation(turn.place, characters=len(text))
     return collapse(text)
 
 
 def _turn_rows(row: Row) -> list[Row]:
     if "turns" in row:
         turns = row.rows("turns", "turn")
-    elif "messages" in row:
-        turns = list(filter(_text, map(_message, row.rows("messages", "message"))))
+    elif "messages" in row or ("dialogue" not in row and message_field(row)):
+        turns = list(message_turns(row))
     elif "dialogue" in row:
         limits.check_conversation(row.place, characters=len(dialogue := row.raw_text("dialogue")))
-        pairs = split_dialogue(dialogue)
+        pairs = split_dialogue(split_header(dialogue)[1])
         turns = [Row({"speaker": speaker, "text": text}, row.place) for speaker, text in pairs]
     else:
         found = collapse(", ".join(row.fields)) or "no fields"
-        raise row.error(f"a conversation needs 'turns', 'messages' or 'dialogue' (found: {found})")
-    return [turn for turn in turns if (turn.text("role") or "").lower() not in _ARE_NOT_SPEAKERS]
+        raise row.error(
+            f"a conversation needs 'turns', 'messages' or 'dialogue' (found: {found}); "
+            "in a table, name the column that holds the words with --column text=NAME"
+        )
+    return [turn for turn in turns if not is_machine(turn.text("role"))]
 
 
 def _turns(row: Row, responders: Collection[str]) -> tuple[Turn, ...]:
@@ -58,7 +50,15 @@ def _turns(row: Row, responders: Collection[str]) -> tuple[Turn, ...]:
 
 
 def has_conversation(row: Row) -> bool:
-    return any(field in row for field in ("sessions", "turns", "messages", "dialogue"))
+    fields = ("sessions", "turns", "messages", "dialogue")
+    return any(field in row for field in fields) or message_field(row) is not None
+
+
+def is_silent(row: Row) -> bool:
+    """Whether it is a conversation, or a topic, in which nobody says anything."""
+    if not has_conversation(row) or isinstance(row.fields.get("messages"), str):  # OpenDialKG's
+        return False
+    return not any(_text(turn) for found in _session_rows(row, "") for turn in _turn_rows(found))
 
 
 def record_id(row: Row) -> str | None:

@@ -1,16 +1,14 @@
 """JSON and JSON Lines as rows."""
 
-from __future__ import annotations
-
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from dialkpg.errors import InputError
 from dialkpg.readers.rows import Row
 
-_SPACE = re.compile(r"\s*")
+_FILLED = re.compile(r"\S")
 
 
 @contextmanager
@@ -22,7 +20,7 @@ def _json_errors(place: str) -> Iterator[None]:
         raise InputError(
             f"{place}: not valid JSON ({error.msg.removesuffix(' at')} at {at})"
         ) from None
-    except (RecursionError, ValueError):
+    except RecursionError, ValueError:
         raise InputError(f"{place}: JSON nested too deeply, or with too long a number") from None
 
 
@@ -33,15 +31,25 @@ def json_record(line: str, place: str) -> Row:
     return Row(value, place)
 
 
-def json_rows(text: str, name: str) -> Iterator[Row]:
-    """Objects one after another, on a line each or indented, or lists of objects."""
+def json_values(text: str, name: str) -> Iterator[tuple[object, str]]:
+    """Values one after another, on a line each or indented, each with its place."""
     decoder = json.JSONDecoder()
     line, counted, end = 1, 0, 0
-    while (start := _SPACE.match(text, end).end()) < len(text):  # type: ignore[union-attr]
-        line, counted = line + text.count("\n", counted, start), start
-        with _json_errors(f"{name}, line {line}"):
-            value, end = decoder.raw_decode(text, start)
+    while found := _FILLED.search(text, end):
+        line, counted = line + text.count("\n", counted, found.start()), found.start()
+        with _json_errors(place := f"{name}, line {line}"):
+            value, end = decoder.raw_decode(text, found.start())
+        yield value, place
+
+
+def value_rows(values: Iterable[tuple[object, str]], name: str) -> Iterator[Row]:
+    """Each object, whether it stands alone or in a list."""
+    for value, place in values:
         if isinstance(value, list):
             yield from (Row(item, f"{name}, record {n}") for n, item in enumerate(value, 1))
         else:
-            yield Row(value, f"{name}, line {line}")
+            yield Row(value, place)
+
+
+def json_rows(text: str, name: str) -> Iterator[Row]:
+    return value_rows(json_values(text, name), name)

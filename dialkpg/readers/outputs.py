@@ -1,7 +1,5 @@
 """References and system outputs for scoring: record files, plain lines or fairseq logs."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict, deque
 from dataclasses import dataclass, replace
@@ -13,13 +11,13 @@ from dialkpg.readers import conversations
 from dialkpg.readers.formats import parse_rows, read_text
 from dialkpg.readers.rows import Row
 
-Text = tuple[str, ...]
+type Text = tuple[str, ...]
 
 _RECORD_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv")
-_LOG_LINES = {
-    "reference": re.compile(r"^T-(\d+)\t(.*)", re.MULTILINE),
-    "hypothesis": re.compile(r"^D-(\d+)\t[^\t\n]*\t?(.*)", re.MULTILINE),
-}
+_LOG_LINES = frozendict(
+    reference=re.compile(r"^T-(\d+)\t(.*)", re.MULTILINE),
+    hypothesis=re.compile(r"^D-(\d+)\t[^\t\n]*\t?(.*)", re.MULTILINE),
+)
 
 
 @dataclass(frozen=True)
@@ -73,12 +71,14 @@ def _points(rows: list[Row], name: str) -> Texts:
     return Texts(name, [(points or (),) for _, points in lists], True, ids)
 
 
-def read_texts(path: str | Path, side: str, points: bool | None = None) -> Texts:
+def read_texts(
+    path: str | Path, side: str, points: bool | None = None, encoding: str | None = None
+) -> Texts:
     """A file's texts. Of a fairseq log, `side` takes the `reference` or the `hypothesis` lines.
 
     Records give their points or their summaries as `points` says, or else whichever they have.
     """
-    text, name = read_text(path)
+    text, name = read_text(path, encoding)
     if name.lower().endswith(_RECORD_SUFFIXES) or re.match(r'\s*\[?\s*\{\s*"', text):
         rows = parse_rows(text, name)
         if points is None:

@@ -1,91 +1,160 @@
-"""Conversations as running text: `Name: text` lines, and WebVTT's cues."""
+"""Conversations as running text: `Name: text` or `[name] text` lines."""
 
-from __future__ import annotations
-
-import html
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import groupby, islice
+from collections.abc import Sequence
+from itertools import pairwise
 
+from dialkpg.readers.dates import CLOCK, STAMP
+from dialkpg.readers.roles import role_in_label
 from dialkpg.readers.rows import collapse
 
+_WHEN = rf"(?:{STAMP}|{CLOCK})"
+_BRACKETED = rf"[\[(]{_WHEN}[\])]"
 # The colon of a time (10:30) or a link (https://) does not end a speaker's name.
-_TIME = r"[\[(]\d{1,2}:\d\d(?::\d\d)?(?: ?[APap][Mm])?[\])]"  # [10:30], before or after the name
-_SPEAKER_LINE = re.compile(
-    rf"(?:{_TIME} ?)?([^:]{{1,60}}?) ?(?:{_TIME})?(?<!\d(?=:\d)):(?!//) ?(.*)"
+_NAME_AND_COLON = re.compile(
+    rf"(?:{_BRACKETED} ?(?:- )?|{_WHEN} (?:- )?)?"
+    rf"([^:]{{1,60}}?) ?(?:{_BRACKETED})?(?<!\d(?=:\d)):(?!//) ?(.*)"
 )
-_LONGEST_NAME = 3  # words, for a speaker with one turn
+_NAME_IN_BRACKETS = re.compile(r"\[([^\W\d][\w .'’-]{0,40})\]:? ?(.*)")
 _TITLE_LINES = 3
-_FILLED_LINE = re.compile(r"\S[^\n\r\v\f\x1c-\x1e\x85\u2028\u2029]*")  # as `splitlines` ends one
-_LONGEST_OPENING = 1000  # characters of a line, among which its speaker is sought
-_TIMING = re.compile(r"\s*((?:\d+:)?\d\d:\d\d)[.,]\d+\s+-->")
-_VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>")
+_SHORT_NAME, _LONG_NAME = 3, 6  # words
 
-Line = dict[str, str]
+# A person who speaks once has the same syntax as these labels of forms and notes.
+_HEADER_LABELS = frozenset(
+    ("date", "time", "subject", "title", "topic", "participants", "attendees", "duration")
+)
+_TEXT_LABELS = _HEADER_LABELS - {"subject"} | frozenset(
+    label
+    for kind in (
+        "note notes nb ps warning caution important tip hint example reminder update edit",
+        "step option item reason status error result summary details location",
+        "address phone tel email e-mail link url website price cost total adults children",
+    )
+    for label in kind.split()
+)
+_PARTICLES = frozenset("al bin da de del della den der di du el la le van von y".split())  # noqa: SIM905
+
+type Labelled = tuple[str, str]  # a label, and the text after it
+
+
+def labelled(line: str) -> Labelled | None:
+    """Of a line with single spaces. Its label may be a speaker's name, or only look like one."""
+    match = _NAME_AND_COLON.fullmatch(line)
+    return (match[1], match[2]) if match else None
+
+
+def _in_brackets(line: str) -> Labelled | None:
+    match = _NAME_IN_BRACKETS.fullmatch(line)
+    return (match[1], match[2]) if match else None
+
+
+def _words(label: str) -> list[str]:
+    """Without a remark in brackets, as in "Ann Lee (she/her)"."""
+    return label.partition(" (")[0].split()
+
+
+def is_capitalized(label: str) -> bool:
+    """As a name is, and a phrase is not."""
+    words = [word for word in _words(label) if word not in _PARTICLES]
+    return 0 < len(words) <= _LONG_NAME and not any(word[0].islower() for word in words)
+
+
+def _is_text_label(label: str) -> bool:
+    return label.lower().replace(".", "").strip("*-• 0123456789") in _TEXT_LABELS
+
+
+def _is_phrase(label: str, *, among_names: bool, is_strict: bool) -> bool:
+    """Of a label that stands once. `among_names` is whether the first speaker's has a capital."""
+    if is_capitalized(label):
+        return False
+    if (words := len(_words(label))) > _SHORT_NAME:
+        return True
+    is_sentence = label[0].islower() or (is_strict and not role_in_label(label))
+    return words > 1 and among_names and is_sentence
+
+
+def speaker_labels(lines: Sequence[Labelled | None], *, names_only: bool = False) -> list[bool]:
+    """Which lines begin a turn. A label such as "Note:" or "Children under 12:" is in a turn.
+
+    The first label is a speaker's whatever it looks like, unless `names_only`.
+    """
+    uses = Counter(line[0] for line in lines if line)
+    possible = [label for label in uses if not _is_text_label(label)]
+    is_strict = names_only or sum(uses[x] > 1 or is_capitalized(x) for x in possible) > 1
+    speakers: dict[str, None] = {}
+    found, is_in_list, is_introduced = [], False, False
+    for line, below in pairwise([*lines, None]):
+        label, text = line or ("", "")
+        if not line or (_is_text_label(label) and (len(possible) > 1 or uses[label] == 1)):
+            is_speaker = False
+        elif uses[label] > 1 or not (speakers or names_only):
+            is_speaker = True
+        else:  # a list begins with a phrase, or below a line that ends with a colon
+            among_names = next(iter(speakers), "A")[:1].isupper()
+            is_first_item = is_introduced and below is not None and uses[below[0]] == 1
+            is_item = (
+                (is_in_list or is_first_item) and len(speakers) > 1 and not role_in_label(label)
+            )
+            is_in_list = is_item or _is_phrase(label, among_names=among_names, is_strict=is_strict)
+            is_speaker = not is_in_list
+        if is_speaker:
+            speakers[label], is_in_list, is_introduced = None, False, text.endswith(":")
+        found.append(is_speaker)
+    return found
+
+
+def _count_spoken(lines: Sequence[Labelled | None]) -> int:
+    return sum(1 for line in lines if line and line[1])
+
+
+def _speaker_lines(lines: Sequence[str]) -> list[Labelled | None]:
+    """By whichever of the two syntaxes more lines have."""
+    colons, brackets = list(map(labelled, lines)), list(map(_in_brackets, lines))
+    if _count_spoken(brackets) > _count_spoken(colons):
+        names = {line[0] for line in brackets if line and line[1]}  # and so not "[laughs]"
+        return [line if line and line[0] in names else None for line in brackets]
+    return [line if ok else None for line, ok in zip(colons, speaker_labels(colons), strict=True)]
 
 
 def split_dialogue(dialogue: str) -> list[tuple[str, str]]:
-    """`Name: text` lines as pairs. A line with no name continues the turn above it.
-
-    So does a wrapped line that happens to hold a colon, told by a "name" that looks like none.
-    """
-    lines = [(line, _SPEAKER_LINE.fullmatch(line)) for line in map(collapse, dialogue.splitlines())]
-    uses = Counter(match[1] for _, match in lines if match)
+    """Speakers and their words. A line with no speaker continues the turn above it."""
+    lines = list(filter(None, map(collapse, dialogue.splitlines())))
     turns: list[tuple[str, list[str]]] = []
-
-    def is_name(label: str) -> bool:
-        if uses[label] > 1 or not turns:
-            return True
-        is_phrase = " " in label and label[0].islower() and turns[0][0][:1].isupper()
-        return len(label.split()) <= _LONGEST_NAME and not is_phrase
-
-    for line, match in lines:
-        if match and is_name(match[1]):
-            turns.append((match[1], [match[2]]))
+    for line, opening in zip(lines, _speaker_lines(lines), strict=True):
+        if opening:
+            turns.append((opening[0], [opening[1]]))
         elif turns:
             turns[-1][1].append(line)
-        elif line:
+        else:
             turns.append(("", [line]))
     return [(speaker, collapse(" ".join(parts))) for speaker, parts in turns]
 
 
-def transcript_start(text: str) -> int | None:
-    """Where a file's first turn is, past any title; None if it does not begin as a transcript."""
-    for line in islice(_FILLED_LINE.finditer(text), _TITLE_LINES + 1):
-        match = _SPEAKER_LINE.fullmatch(collapse(line[0][:_LONGEST_OPENING]))
-        if match and not re.search(r"[;|]|\S,\S", match[1]):
-            return line.start()
+def split_header(dialogue: str) -> tuple[dict[str, str], str]:
+    """The `Date:` and `Subject:` lines above a dialogue, and the rest.
+
+    A first paragraph with such a line is all header, whatever its other labels are.
+    """
+    lines = dialogue.lstrip().splitlines(keepends=True)
+    top = [labelled(collapse(line)) for line in lines[:20]]
+    is_header = [line is not None and line[0].lower() in _HEADER_LABELS for line in top]
+    end = next((n for n, found in enumerate(is_header) if not found), 0)
+    blank = next((n for n, line in enumerate(lines[:20]) if not line.strip()), 0)
+    below = [line[0] for text in lines[blank : blank + 20] if (line := labelled(collapse(text)))]
+    others = [line[0] for line, ok in zip(top[:blank], is_header, strict=False) if line and not ok]
+    if any(is_header[:blank]) and len(set(below)) > 1 and len(set(others) & set(below)) < 2:
+        end = blank
+    header = {line[0].lower(): line[1] for line in top[:end] if line}
+    if not header or "subject" in header.keys() & map(str.lower, below[1:] if not blank else below):
+        return {}, dialogue  # an interview's subject is a speaker
+    return header, "".join(lines[end:])
+
+
+def title_length(opening: Sequence[str]) -> int | None:
+    """How many of a file's first lines are its title; None if no turn follows them."""
+    for n, line in enumerate(map(collapse, opening[: _TITLE_LINES + 1])):
+        found = labelled(line) or _in_brackets(line)
+        if found and not re.search(r"[;|]|\S,\S", found[0]):
+            return n
     return None
-
-
-def transcript_turns(text: str) -> list[Line]:
-    return [{"speaker": speaker, "text": said} for speaker, said in split_dialogue(text)]
-
-
-def _cues(text: str) -> Iterator[tuple[str, str]]:
-    """Each cue's start and its text. Blocks without a timing are headers, notes or styles."""
-    for _, run in groupby(text.splitlines(), lambda line: bool(line.strip())):
-        block = list(run)
-        for n, line in enumerate(block[:2]):
-            if timing := _TIMING.match(line):
-                yield timing[1], "\n".join(block[n + 1 :])
-
-
-def _plain(markup: str) -> str:
-    return html.unescape(re.sub(r"<[^<>]*>", "", markup))
-
-
-def webvtt_turns(text: str) -> list[Line]:
-    """A speaker is a voice tag or a `Name:` label. Their consecutive cues are one turn."""
-    spoken: list[tuple[str, str, str]] = []
-    for start, cue in _cues(text):
-        untagged, *voiced = _VOICE.split(cue)
-        tagged = zip(map(_plain, voiced[::2]), map(_plain, voiced[1::2]), strict=True)
-        for speaker, said in [*split_dialogue(_plain(untagged)), *tagged]:
-            spoken.append((speaker or (spoken[-1][0] if spoken else ""), start, said))
-    runs = ((speaker, list(run)) for speaker, run in groupby(spoken, lambda cue: cue[0]))
-    return [
-        {"speaker": speaker, "date": run[0][1], "text": " ".join(said for *_, said in run)}
-        for speaker, run in runs
-    ]

@@ -1,0 +1,1 @@
+"""A module for each format: `matches` tells it by its content, and `read` gives its records."""
