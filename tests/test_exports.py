@@ -15,6 +15,7 @@ from pyarrow.parquet import write_table
 from dialkpg import InputError
 from dialkpg.readers import parse_sessions, read_rows
 from dialkpg.readers.formats import read_sheet
+from dialkpg.readers.outputs import read_texts
 from tests.commands import ROOT
 from tests.export_writers import WRITERS, zipped
 
@@ -171,6 +172,10 @@ chat,from,type,text
     "a day and a timestamp": "date;timestamp;from;text\n"
     f"2026-03-04;2026-03-04T09:11;Kofi Adu;{ANSWERED}\n"
     f"2026-03-04;2026-03-04T09:10;Ines Roth;{ASKED}",
+    "a spreadsheet's days and a time": f"date;time;from;text\n46085;09.11;Kofi Adu;{ANSWERED}\n"
+    f"46085;09.10;Ines Roth;{ASKED}",
+    "a ticket's date and a comment's": "Created at;Comment created at;from;text\n"
+    f"2026-03-01;2026-03-05;Kofi Adu;{ANSWERED}\n2026-03-01;2026-03-04;Ines Roth;{ASKED}",
     "a dialogue in HTML": f'id,transcript\n1,"{LINES[0]}<br>{LINES[1]}"',
     "replies with ids as floats": "id;parent_id;author;body\n"
     f"12;11.0;Kofi Adu;{ANSWERED}\n11;;Ines Roth;{ASKED}",
@@ -180,6 +185,15 @@ chat,from,type,text
 @pytest.mark.parametrize("kind", TEXTS)
 def test_a_text_export_gives_what_was_said_to_everyone(read, kind):
     assert read(TEXTS[kind]) == [LINES]
+
+
+@pytest.mark.parametrize("form", ["IRC", "Teams", "Zoom chat", "WhatsApp, Android", "mbox"])
+def test_an_editors_spaces_and_line_ends_change_nothing(read, form):
+    chat = [("Ines", ASKED), ("Kofi", ANSWERED)]
+    data = WRITERS[form](chat)
+    assert read(b"\xef\xbb\xbf" + data.replace(b"\n", b"\r")) == read(data)
+    if form != "mbox":
+        assert read(data.decode().replace(" ", "\u00a0")) == read(data)
 
 
 def test_an_interviews_subject_is_a_speaker(read):
@@ -492,6 +506,11 @@ def test_parquet_may_hold_records(read):
     assert read(out.getvalue(), "a.parquet") == [LINES]
 
 
+def test_references_may_be_a_workbook(tmp_path):
+    (tmp_path / "a.xlsx").write_bytes(workbook(A=[["dialogue", "summary"], [LINES[0], "A pool."]]))
+    assert read_texts(tmp_path / "a.xlsx", "reference").examples == [(("A pool.",),)]
+
+
 def test_other_libraries_load_only_for_their_formats_and_parquet_names_its_extra():
     script = """
 import sys
@@ -510,6 +529,9 @@ read_rows("tests/cases/formats/tickets.parquet")
     ("content", "options", "message"),
     [
         (zipped({"word/document.xml": b""}), {}, "a Word document; save it as plain text"),
+        ('// chats\n{"id": 1, "dialogue": "Al: Hi"}', {}, "line 1: not JSON"),
+        ("From: Al\n\nHi".encode("utf-16"), {"name": "a.eml"}, "save the mail again"),
+        ("wann,from,text\n4.3.26 9:11,Al,b\n4.3.26 9:10,Bo,a", {}, "give --column 'date=wann'"),
         (b"Al: \xff", {"encoding": "utf-8"}, "not utf-8 text .*; name another --encoding"),
         (b"Al: Hi", {"encoding": "klingon"}, "--encoding klingon: no text encoding has that name"),
     ],

@@ -55,7 +55,7 @@ def _fields(lines: Iterable[str]) -> dict[str, str]:
 
 def _introduction(lines: Sequence[str], n: int) -> tuple[int, dict[str, str]] | None:
     """How many lines from `n` on are "On ... wrote:" or a block of headers, and what they say."""
-    window = [line[:_LONGEST_INTRODUCTION] for line in lines[n : n + _HEADER_LINES]]
+    window = [collapse(line[:_LONGEST_INTRODUCTION]) for line in lines[n : n + _HEADER_LINES]]
     if window[0].endswith(":") and (fields := _fields(window[:1])):
         return 1, fields
     is_wrapped = len(window) > 1 and window[1].endswith(":") and not _fields(window[1:2])

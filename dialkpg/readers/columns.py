@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dialkpg.readers.rows import Row
 
 _THREADS = "conversation session ticket chat dialogue dialog thread call case interaction"
+_DATES = "date timestamp datetime createdat sentat"
 # For each field, the usual names of its column, in tiers: an earlier tier wins over a later one.
 _USUAL = frozendict(
     text=(
@@ -27,7 +28,12 @@ _USUAL = frozendict(
         "id fname",
         "encounterid",
     ),
-    date=("date timestamp datetime createdat sentat", "time created sent"),
+    date=(
+        " ".join(kind + end for kind in ("comment", "message") for end in _DATES.split()),
+        _DATES,
+        "time created sent",
+        "createdon createddate datecreated sentdate datesent postedat messagetime ts",
+    ),
     time=("time", "timestamp datetime createdat sentat"),
     topic=("topic",),
     summary=("summary",),

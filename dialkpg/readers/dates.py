@@ -46,10 +46,6 @@ def iso_date(epoch: str | None) -> str | None:
         return epoch
 
 
-def is_clock(text: str) -> bool:
-    return _CLOCK_ALONE.fullmatch(text) is not None
-
-
 def _clock(match: re.Match[str], has_hours: bool) -> _Time:
     """Beside 1:00:05, the time 59:10 is minutes and seconds."""
     first, second, third, fraction, half = match.groups()
@@ -88,6 +84,8 @@ def _time(text: str, day_first: bool, has_hours: bool) -> _Time | None:
         return _Time(float(text), "number") if float(text) >= _SMALLEST_DATE else None
     if match := _CLOCK_ALONE.fullmatch(text):
         return _clock(match, has_hours)
+    if (days := text[:5]).isdecimal() and (match := _CLOCK_ALONE.fullmatch(text, 6)):
+        return _Time(int(days) + _clock(match, has_hours=False).seconds / (24 * _HOUR), "number")
     with suppress(ValueError, ArithmeticError):
         return _calendar(text, day_first)
     return None
@@ -101,7 +99,7 @@ def _readings(dates: Iterable[str]) -> list[dict[str, _Time]]:
     orders += [False] if any(int(match[3]) > 12 for match in numeric) else []
     if not orders:  # dates with full stops have the day first, in every country
         orders = [True] if all(match[2] == "." for match in numeric) else [True, False]
-    has_hours = any(date.count(":") == 2 and is_clock(date) for date in distinct)
+    has_hours = any(date.count(":") == 2 and _CLOCK_ALONE.fullmatch(date) for date in distinct)
     return [
         {date: time for date in distinct if (time := _time(date, day_first, has_hours))}
         for day_first in orders

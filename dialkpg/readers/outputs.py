@@ -8,12 +8,13 @@ from pathlib import Path
 from dialkpg.errors import InputError
 from dialkpg.point_lists import SEPARATOR, split_points
 from dialkpg.readers import conversations
-from dialkpg.readers.formats import parse_rows, read_text
+from dialkpg.readers.formats import parse_rows, read_rows, read_text
 from dialkpg.readers.rows import Row
+from dialkpg.readers.sources import inner_path
 
 type Text = tuple[str, ...]
 
-_RECORD_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv")
+_RECORD_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".parquet")
 _LOG_LINES = frozendict(
     reference=re.compile(r"^T-(\d+)\t(.*)", re.MULTILINE),
     hypothesis=re.compile(r"^D-(\d+)\t[^\t\n]*\t?(.*)", re.MULTILINE),
@@ -78,9 +79,10 @@ def read_texts(
 
     Records give their points or their summaries as `points` says, or else whichever they have.
     """
-    text, name = read_text(path, encoding)
-    if name.lower().endswith(_RECORD_SUFFIXES) or re.match(r'\s*\[?\s*\{\s*"', text):
-        rows = parse_rows(text, name)
+    has_records = inner_path(str(path)).suffix.lower() in _RECORD_SUFFIXES
+    text, name = ("", str(path)) if has_records else read_text(path, encoding)
+    if has_records or re.match(r'\s*\[?\s*\{\s*"', text):
+        rows = read_rows(path, encoding=encoding) if has_records else parse_rows(text, name)
         if points is None:
             points = not any("summary" in row or conversations.summaries(row) for row in rows)
             if not points and any("points" in row for row in rows):

@@ -32,7 +32,7 @@ STANDARD_INPUT = "standard input"
 _BLOCK_BYTES = 1 << 22
 _OPENING_LINES, _LONGEST_OPENING = 30, 1000
 _ENCODINGS = ("utf-8", "windows-1252", "latin-1")  # the last fills the five gaps of Windows-1252
-_JSON_SUFFIXES = (".json", ".jsonl")
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 
 
 class UnknownFormatError(InputError):
@@ -96,7 +96,7 @@ class Source:
     def transcript(self) -> str:
         """The text of a file that is one conversation, with `\\n` for every line break."""
         limits.check_conversation(self.name, characters=len(self.text))
-        return re.sub(r"\r\n?", "\n", self.text)
+        return re.sub(r"\r\n?", "\n", self.text).replace("\u00a0", " ")
 
     @cached_property
     def header(self) -> Header | None:
@@ -110,7 +110,7 @@ class Source:
             return []
         end = self.header.line if self.header and self.header.known > 1 else None
         lines = (line[:_LONGEST_OPENING].rstrip() for line in islice(lines_of(self.text), end))
-        return list(islice(filter(None, lines), _OPENING_LINES))
+        return [line.replace("\u00a0", " ") for line in islice(filter(None, lines), _OPENING_LINES)]
 
     @cached_property
     def is_json(self) -> bool:
@@ -149,7 +149,9 @@ def _blocks(file: IO[bytes] | io.BufferedIOBase, name: str, expanded: bool) -> I
 def _archive_errors(name: str) -> Iterator[None]:
     try:
         yield
-    except (OSError, EOFError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
+    except InputError:
+        raise
+    except (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
         raise InputError(f"{name}: a damaged or locked archive ({error})") from None
 
 

@@ -9,7 +9,7 @@ from dialkpg.readers import limits
 from dialkpg.readers.bodies import own_words
 from dialkpg.readers.chat_messages import message_field, parts_text
 from dialkpg.readers.columns import Columns, column_key, find_columns
-from dialkpg.readers.dates import is_clock, time_orders
+from dialkpg.readers.dates import STAMP, is_newest_first, time_orders
 from dialkpg.readers.html_text import html_text, plain_text
 from dialkpg.readers.roles import is_machine, stated_role
 from dialkpg.readers.rows import Message, Row, conversation
@@ -22,6 +22,7 @@ _FLAGS = frozendict(
 )
 _PRIVATE_TYPE = re.compile(r"note(?:and\w+)?|(?:private|internal)(?:note|comment|message)?")
 _HTML_LINES = re.compile(r"(?:<br ?/?>|</p><p>|</div><div>)[^:<]{1,60}:")
+_TIME_OF_DAY = re.compile(r"\d{1,2}:\d\d|\d\d\.\d\d(?:\.\d\d)?$")
 
 type _Thread = tuple[str | None, list[Row]]  # a conversation's id and rows
 
@@ -68,11 +69,11 @@ def _omission(row: Row, found: Columns) -> str | None:
 def _moment(row: Row, found: Columns) -> tuple[str | None, str]:
     """A row's date as it is written, and the fullest form that the row has of it."""
     date, time = _cell(row, found, "date"), _cell(row, found, "time")
-    if date and time and is_clock(time) and ":" not in date.removesuffix(" 00:00:00"):
-        date = f"{date.removesuffix(' 00:00:00')} {time}"
-    elif date and time and ":" not in date and len(time) > len(date):
-        return date, time
-    return date, date or ""
+    if not (date and time) or ":" in (day := date.removesuffix(" 00:00:00")):
+        return date, date or ""
+    if _TIME_OF_DAY.match(time):
+        return f"{day} {time}", f"{day} {time if ':' in time else time.replace('.', ':')}"
+    return date, time if len(time) > len(date) else date
 
 
 def _message(row: Row, found: Columns) -> Message:
@@ -130,6 +131,17 @@ def _threads(rows: Sequence[Row], found: Columns) -> list[_Thread]:
     return list(groups.items())
 
 
+def _check_direction(rows: Sequence[Row], found: Columns) -> None:
+    """Times under a name that is not known may show that a conversation is listed backwards."""
+    for column in (c for c in rows[0].fields if c not in found.values()):
+        cells = [str(row.fields.get(column)) for row in rows]
+        if all(re.fullmatch(STAMP, cell) for cell in cells) and is_newest_first(cells):
+            raise rows[0].error(
+                f"by '{column}', the newest turn is listed first; if that is when the turns were "
+                f"said, give --column 'date={column}', and otherwise remove the column"
+            )
+
+
 def without_system(messages: Sequence[Message], left_out: Counter[str]) -> Sequence[Message]:
     """Beside two other speakers, "System" gives notices. Beside one, it is the responder."""
     others = [message for message in messages if message.speaker.lower() != "system"]
@@ -145,6 +157,8 @@ def _gather(rows: Sequence[Row], found: Columns, left_out: Counter[str]) -> Iter
             f"'{found['text']}' is empty throughout; choose with --column text=NAME"
         )
     threads = _threads(rows, found)
+    if "date" not in found:
+        _check_direction(max((members for _, members in threads), key=len), found)
     orders = time_orders([(t[0].place, [_moment(row, found)[1] for row in t]) for _, t in threads])
     for (id_, members), order in zip(threads, orders, strict=True):
         ordered, messages = [members[n] for n in order], []

@@ -155,6 +155,6 @@ def title_length(opening: Sequence[str]) -> int | None:
     """How many of a file's first lines are its title; None if no turn follows them."""
     for n, line in enumerate(map(collapse, opening[: _TITLE_LINES + 1])):
         found = labelled(line) or _in_brackets(line)
-        if found and not re.search(r"[;|]|\S,\S", found[0]):
+        if found and not re.search(r'[;|{]|\S,\S|^".*"$', found[0]):
             return n
     return None

@@ -13,7 +13,7 @@ from dialkpg.readers.bodies import split_quoted, without_formulas
 from dialkpg.readers.dates import time_orders
 from dialkpg.readers.html_text import html_text
 from dialkpg.readers.rows import Message, Row, collapse, conversation
-from dialkpg.readers.sources import Source, decode
+from dialkpg.readers.sources import Source, UnknownFormatError, decode
 from dialkpg.readers.threads import linked_groups
 
 _MBOX_SEPARATOR = re.compile(rb"^From \S* +\w{3},? [^\n]*\d:\d\d[^\n]*\n", re.MULTILINE)
@@ -33,14 +33,22 @@ class _Mail:
     place: str
 
 
+def _bytes(data: bytes) -> bytes:
+    """Without what an editor may have added or changed in saving."""
+    return re.sub(rb"\r\n?", b"\n", data.removeprefix(_BYTE_ORDER_MARK).lstrip())
+
+
 def matches(source: Source) -> bool:
     """A transcript may have `From:` and `Subject:` lines too, but no addresses in them."""
-    start = source.data[:100_000].removeprefix(_BYTE_ORDER_MARK).lstrip()
+    start = _bytes(source.data[:100_000])
     if _MBOX_SEPARATOR.match(start):
         return True
     headers = match[0].lower() if (match := _HEADERS.match(start)) else b""
+    has_sender = re.search(rb"(?m)^from:", headers) is not None
+    if source.suffix == ".eml" and not has_sender:
+        raise UnknownFormatError(f"{source.name}: no 'From:' header; save the mail again as .eml")
     if source.suffix == ".eml" or re.search(rb"(?m)^(?:message-id|mime-version):", headers):
-        return re.search(rb"(?m)^from:", headers) is not None
+        return has_sender
     return len(set(re.findall(rb"(?m)^(from|to):.*@", headers))) == 2
 
 
@@ -82,7 +90,7 @@ def _mail(data: bytes, source: Source, place: str) -> _Mail | None:
 
 
 def _mails(source: Source) -> Iterator[_Mail | None]:
-    data = source.data.removeprefix(_BYTE_ORDER_MARK).lstrip()
+    data = _bytes(source.data)
     is_mbox = _MBOX_SEPARATOR.match(data)
     for n, item in enumerate(_MBOX_SEPARATOR.split(data)[1:] if is_mbox else [data], 1):
         place = f"{source.name}, message {n}" if is_mbox else source.name

@@ -8,7 +8,7 @@ lazy from pyarrow.parquet import ParquetFile
 
 from dialkpg.errors import InputError
 from dialkpg.readers import limits
-from dialkpg.readers.rows import Row
+from dialkpg.readers.rows import Row, collapse
 from dialkpg.readers.sources import Source
 from dialkpg.readers.tables import conversation_rows
 
@@ -52,4 +52,4 @@ def read(source: Source) -> list[Row]:
     try:
         return conversation_rows(_rows(source), source.reading.columns, source.left_out)
     except damaged as error:
-        raise InputError(f"{source.name}: damaged Parquet ({error})") from None
+        raise InputError(f"{source.name}: damaged Parquet ({collapse(str(error))})") from None

@@ -16,7 +16,7 @@ _TIMESTAMP = re.compile(r"\d{9,10}\.\d+")
 _SPOKEN = frozenset(
     {None, "bot_message", "me_message", "file_share", "thread_broadcast", "reply_broadcast"}
 )
-_REFERENCE = re.compile(r"<([^<>|\n]+)(?:\|([^<>\n]*))?>")
+_REFERENCE = re.compile(r"<((?:[@#!]|\w+:)[^<>|\n]+)(?:\|([^<>\n]*))?>")
 _STYLE = re.compile(
     r"```(.+?)```|`([^`\n]+)`|(?<![\w/])([*_])(?=\S)([^*_\n]+)(?<=\S)\3(?!\w)", re.S
 )
@@ -39,7 +39,8 @@ def metadata(paths: Collection[PurePath]) -> tuple[set[PurePath], set[PurePath]]
 def _is_message(fields: object) -> bool:
     if not isinstance(fields, dict):
         return False
-    return fields.get("type") == "message" and bool(_TIMESTAMP.fullmatch(str(fields.get("ts"))))
+    stamp = fields.get("ts")
+    return "type" in fields and isinstance(stamp, str) and bool(_TIMESTAMP.fullmatch(stamp))
 
 
 def matches(source: Source) -> bool:

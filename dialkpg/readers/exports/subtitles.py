@@ -109,7 +109,8 @@ def is_srt(source: Source) -> bool:
 def read_srt(source: Source) -> Iterator[Row]:
     with warnings.catch_warnings(action="ignore"):  # of a time that a speaker mentions
         # pysubs2 drops a number from each cue's end, as the next one's, so the last gets one too.
-        text = source.transcript() + "\n\n0"
+        # It takes quadratic time over a run of blank lines.
+        text = re.sub(r"\n\s*\n", "\n\n", source.transcript().rstrip()) + "\n\n0"
         events = pysubs2.SSAFile.from_string(text, "srt", keep_html_tags=True)
     cues = (
         (

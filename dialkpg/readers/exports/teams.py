@@ -12,7 +12,7 @@ _NAME = r"(?P<speaker>[^\s:\[][^:\t\n]{0,79}?)"
 _CAPITALIZED = r"(?P<speaker>[^\W\da-z][\w'’.-]{0,30},?(?: [^\Wa-z][\w'’.-]{0,30}){0,3})"
 _OFFSET = r"\d{1,2}:\d{1,2}:\d{1,2}"
 _LAYOUTS = layouts(
-    rf" ?{_NAME}(?:[ \u00a0]{{2,8}}|\t)(?P<date>{CLOCK})[ \t]*$",
+    rf" ?{_NAME}(?: {{2,8}}|\t)(?P<date>{CLOCK})[ \t]*$",
     rf"{_CAPITALIZED} (?P<date>{CLOCK})[ \t]*$",
     rf"\[(?P<date>(?:[\w/.-]{{1,10}},? )?{CLOCK})\] {_CAPITALIZED}[ \t]*$",
     # Before 2023, a transcript had a line of times above each name.
