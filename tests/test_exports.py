@@ -159,6 +159,10 @@ degrees.
 """,
     "transcript with a header": "Call notes\n\nTicket: 8812\nAgent: Kofi Adu\nDate: 4 March\n\n"
     + "\n".join(LINES),
+    "a header with no blank line": "Date: 4 March\nSubject: Pool\n" + "\n".join(LINES),
+    "a date above spaced turns": "Date: 4 March\n" + "\n\n".join(LINES),
+    "live chat": f"(9:10:00 AM) {LINES[0]}\n(9:10:30 AM) *** Kofi joined ***\n(9:11 AM) {LINES[1]}",
+    "Markdown": f"**Ines Roth:** {ASKED}\n**Kofi Adu**: {ANSWERED}",
     "TSV with quotes": 'chat\tfrom\ttext\n1\tInes Roth\t"Is the pool\nheated?"\n'
     f"1\tKofi Adu\t{ANSWERED}\n",
     "joined tables with notes": f"""\
@@ -194,6 +198,29 @@ def test_an_editors_spaces_and_line_ends_change_nothing(read, form):
     assert read(b"\xef\xbb\xbf" + data.replace(b"\n", b"\r")) == read(data)
     if form != "mbox":
         assert read(data.decode().replace(" ", "\u00a0")) == read(data)
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "Monday 9:00\nTuesday 9:00",
+        "2026-03-02 10:30:05 disk full: 1\n2026-03-02 10:30:06 no space: 2",
+        "Date: tomorrow?\n",
+    ],
+)
+def test_lines_in_another_formats_layout_stay_in_their_turn(read, lines):
+    said = " ".join(f"Al: See\n{lines}".split())
+    assert read(f"Al: See\n{lines}\nBo: Yes\nAl: Good") == [[said, "Bo: Yes", "Al: Good"]]
+
+
+def test_a_form_that_a_customer_pastes_is_theirs(read):
+    lines = [
+        "Agent: Hello",
+        "Customer: It shows\nAmount: 40\nDue: Friday",
+        "Agent: Yes",
+        "Customer: OK",
+    ]
+    assert read("\n".join(lines)) == [[line.replace("\n", " ") for line in lines]]
 
 
 def test_an_interviews_subject_is_a_speaker(read):
@@ -233,6 +260,7 @@ def test_irc_clients(read, log):
         ("Thanks, that works.\nThe fee is 5.", None),
         ("We ship to\nFrance,\nGermany\n\nIt takes 3 days.", None),
         ("Write to us.\n\nHarbor Hotel\n18 Alder Row", None),
+        ("Sure.\nBest\nPlan For You\nThe Pro plan costs 5 dollars.", None),
         ("Bring:\n- a towel\n- a cap", None),
         ("My trip:\nFrom: Paris\nTo: Rome\nDate: 4 March 2026", None),
         ("On Monday, my bank wrote:\nThe card is blocked.", None),
@@ -401,6 +429,8 @@ def test_chat_apis(read, reply):
         reply,
     ]
     expected = [[f"user: {ASKED}", f"assistant: {ANSWERED}"]]
+    if "content" in reply:
+        assert read([message | {"chat_id": 1} for message in (messages[1], reply)]) == expected
     for form in (
         messages,
         {"messages": messages},

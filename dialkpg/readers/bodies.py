@@ -102,7 +102,7 @@ def _begins_signature(lines: Sequence[str], n: int, sender: str, *, is_last: boo
     """`is_last` is whether no sentence follows. Only "Regards," above a name is sure without it."""
     line, below = lines[n], next(filter(None, lines[n + 1 : n + 4]), "")
     if _CLOSING.fullmatch(line.rstrip(",.!")):
-        is_formal = line.endswith(",") or "thank" not in line.lower()
+        is_formal = line.endswith(",") or line.lower().endswith(("regards", "sincerely"))
         return _is_name(below) and (is_formal or is_last) if below else line.endswith(",")
     if line == "--" or not is_last:
         return is_last

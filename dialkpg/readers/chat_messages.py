@@ -24,11 +24,16 @@ def parts_text(message: Row, field: str) -> str:
     return " ".join(texts)
 
 
+def said_instead(message: Row) -> str:
+    """What a reply without content has: a refusal, or the transcript of its audio."""
+    audio = message.child("audio") if isinstance(message.fields.get("audio"), dict) else message
+    return message.lines("refusal") or audio.lines("transcript")
+
+
 def _words(message: Row) -> str:
     field = next((name for name in ("text", "content", "parts", "value") if name in message), "")
     content = parts_text(message, field) if message.is_list(field) else message.lines(field)
-    audio = message.child("audio") if isinstance(message.fields.get("audio"), dict) else message
-    return content if content.strip() else message.lines("refusal") or audio.lines("transcript")
+    return content if content.strip() else said_instead(message)
 
 
 def _is_said(message: Row) -> bool:

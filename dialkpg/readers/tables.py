@@ -7,7 +7,7 @@ from itertools import islice
 
 from dialkpg.readers import limits
 from dialkpg.readers.bodies import own_words
-from dialkpg.readers.chat_messages import message_field, parts_text
+from dialkpg.readers.chat_messages import message_field, parts_text, said_instead
 from dialkpg.readers.columns import Columns, column_key, find_columns
 from dialkpg.readers.dates import STAMP, is_newest_first, time_orders
 from dialkpg.readers.html_text import html_text, plain_text
@@ -79,6 +79,7 @@ def _moment(row: Row, found: Columns) -> tuple[str | None, str]:
 def _message(row: Row, found: Columns) -> Message:
     column = found["text"]
     text = parts_text(row, column) if row.is_list(column) else row.lines(column)
+    text = text or (said_instead(row) if column == "content" else "")
     limits.check_conversation(row.place, characters=len(text))
     role = _cell(row, found, "role") if stated_role(row, found.get("role", "")) else None
     if not role and (inbound := _flag(row, found, "inbound")) is not None:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from dialkpg.readers.dates import CLOCK, STAMP
@@ -17,6 +17,8 @@ _NAME_AND_COLON = re.compile(
     rf"([^:]{{1,60}}?) ?(?:{_BRACKETED})?(?<!\d(?=:\d)):(?!//) ?(.*)"
 )
 _NAME_IN_BRACKETS = re.compile(r"\[([^\W\d][\w .'’-]{0,40})\]:? ?(.*)")
+_BOLD_NAME = re.compile(r"^\*\*([^*:]{1,60})(?::\*\*|\*\*:)")
+NOTICE_LINE = re.compile(rf"^{_BRACKETED} \*\*\* .* \*\*\*[ \t]*$", re.MULTILINE)  # of live chats
 _TITLE_LINES = 3
 _SHORT_NAME, _LONG_NAME = 3, 6  # words
 
@@ -24,6 +26,8 @@ _SHORT_NAME, _LONG_NAME = 3, 6  # words
 _HEADER_LABELS = frozenset(
     ("date", "time", "subject", "title", "topic", "participants", "attendees", "duration")
 )
+_HEADER_LINE = re.compile(rf"^\s?(?:{'|'.join(_HEADER_LABELS)}) ?:", re.IGNORECASE | re.MULTILINE)
+_HEADER_LINES = 20
 _TEXT_LABELS = _HEADER_LABELS - {"subject"} | frozenset(
     label
     for kind in (
@@ -40,7 +44,7 @@ type Labelled = tuple[str, str]  # a label, and the text after it
 
 def labelled(line: str) -> Labelled | None:
     """Of a line with single spaces. Its label may be a speaker's name, or only look like one."""
-    match = _NAME_AND_COLON.fullmatch(line)
+    match = _NAME_AND_COLON.fullmatch(_BOLD_NAME.sub(r"\1:", line) if line[:1] == "*" else line)
     return (match[1], match[2]) if match else None
 
 
@@ -64,6 +68,12 @@ def _is_text_label(label: str) -> bool:
     return label.lower().replace(".", "").strip("*-• 0123456789") in _TEXT_LABELS
 
 
+def is_turn(line: str) -> bool:
+    """Whether a line, taken by itself, looks like `Name: text`."""
+    label, _ = labelled(collapse(line)) or ("", "")
+    return (is_capitalized(label) or label.isalnum()) and not _is_text_label(label)
+
+
 def _is_phrase(label: str, *, among_names: bool, is_strict: bool) -> bool:
     """Of a label that stands once. `among_names` is whether the first speaker's has a capital."""
     if is_capitalized(label):
@@ -82,24 +92,25 @@ def speaker_labels(lines: Sequence[Labelled | None], *, names_only: bool = False
     uses = Counter(line[0] for line in lines if line)
     possible = [label for label in uses if not _is_text_label(label)]
     is_strict = names_only or sum(uses[x] > 1 or is_capitalized(x) for x in possible) > 1
+    is_two_sided = {role_in_label(x) for x in possible if uses[x] > 1} == {"seeker", "responder"}
     speakers: dict[str, None] = {}
-    found, is_in_list, is_introduced = [], False, False
+    found, is_in_list, may_list = [], False, False
     for line, below in pairwise([*lines, None]):
         label, text = line or ("", "")
         if not line or (_is_text_label(label) and (len(possible) > 1 or uses[label] == 1)):
             is_speaker = False
         elif uses[label] > 1 or not (speakers or names_only):
             is_speaker = True
-        else:  # a list begins with a phrase, or below a line that ends with a colon
+        else:  # a list begins with a phrase, or with two labels that stand once each
             among_names = next(iter(speakers), "A")[:1].isupper()
-            is_first_item = is_introduced and below is not None and uses[below[0]] == 1
-            is_item = (
-                (is_in_list or is_first_item) and len(speakers) > 1 and not role_in_label(label)
-            )
-            is_in_list = is_item or _is_phrase(label, among_names=among_names, is_strict=is_strict)
+            is_first = may_list and below is not None and uses[below[0]] == 1
+            is_item = (is_in_list or is_first) and len(speakers) > 1 and not role_in_label(label)
+            is_word = names_only and bool(speakers) and among_names and label.islower()
+            is_phrase = _is_phrase(label, among_names=among_names, is_strict=is_strict)
+            is_in_list = is_item or is_word or is_phrase
             is_speaker = not is_in_list
         if is_speaker:
-            speakers[label], is_in_list, is_introduced = None, False, text.endswith(":")
+            speakers[label], is_in_list, may_list = None, False, is_two_sided or text.endswith(":")
         found.append(is_speaker)
     return found
 
@@ -131,22 +142,34 @@ def split_dialogue(dialogue: str) -> list[tuple[str, str]]:
     return [(speaker, collapse(" ".join(parts))) for speaker, parts in turns]
 
 
-def split_header(dialogue: str) -> tuple[dict[str, str], str]:
-    """The `Date:` and `Subject:` lines above a dialogue, and the rest.
+def _is_header_line(line: Labelled | None) -> bool:
+    return line is not None and line[0].lower() in _HEADER_LABELS
 
-    A first paragraph with such a line is all header, whatever its other labels are.
-    """
+
+def _is_form(paragraph: Sequence[Labelled | None], speakers: Collection[str]) -> bool:
+    """Whether lines are fields, such as `Ticket: 88` and `Agent: Ann Lee`, and none is a turn."""
+    headers = sum(map(_is_header_line, paragraph))
+
+    def is_field(label: str, value: str) -> bool:
+        is_name = " " in value and is_capitalized(value) and value[-1].isalpha()
+        is_code = re.fullmatch(r"\S*[\d@]\S*", value) is not None
+        return is_name or is_code or (headers > 1 and label not in speakers)
+
+    return headers > 0 and all(x and (_is_header_line(x) or is_field(*x)) for x in paragraph)
+
+
+def split_header(dialogue: str) -> tuple[dict[str, str], str]:
+    """The `Date:` and `Subject:` lines above a dialogue, or a paragraph of such; and the rest."""
+    if not _HEADER_LINE.search(dialogue, endpos=2000):
+        return {}, dialogue
     lines = dialogue.lstrip().splitlines(keepends=True)
-    top = [labelled(collapse(line)) for line in lines[:20]]
-    is_header = [line is not None and line[0].lower() in _HEADER_LABELS for line in top]
-    end = next((n for n, found in enumerate(is_header) if not found), 0)
-    blank = next((n for n, line in enumerate(lines[:20]) if not line.strip()), 0)
-    below = [line[0] for text in lines[blank : blank + 20] if (line := labelled(collapse(text)))]
-    others = [line[0] for line, ok in zip(top[:blank], is_header, strict=False) if line and not ok]
-    if any(is_header[:blank]) and len(set(below)) > 1 and len(set(others) & set(below)) < 2:
+    top = [labelled(collapse(line)) for line in lines[: 2 * _HEADER_LINES]]
+    end = next((n for n, line in enumerate(top) if not _is_header_line(line)), 0)
+    blank = next((n for n, line in enumerate(lines[:_HEADER_LINES]) if not line.strip()), 0)
+    if _is_form(top[:blank], below := {line[0] for line in top[blank:] if line}) and below:
         end = blank
     header = {line[0].lower(): line[1] for line in top[:end] if line}
-    if not header or "subject" in header.keys() & map(str.lower, below[1:] if not blank else below):
+    if "subject" in header and any(line and line[0].lower() == "subject" for line in top[end:]):
         return {}, dialogue  # an interview's subject is a speaker
     return header, "".join(lines[end:])
 

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from dialkpg.readers.rows import collapse
 from dialkpg.readers.sources import Source
-from dialkpg.readers.transcripts import labelled
+from dialkpg.readers.transcripts import is_turn
 
 _TITLE_LINES = 6
 
@@ -26,8 +25,11 @@ def find_layout(source: Source, among: Iterable[re.Pattern[str]]) -> re.Pattern[
     if not found:
         return None
     start, _, layout = min(found, key=lambda item: item[:2])
-    spoken = sum(labelled(collapse(line)) is not None for line in source.opening[:start])
-    return layout if start <= _TITLE_LINES and spoken < 2 else None
+    spoken = [
+        i for i, line in enumerate(source.opening) if not layout.match(line) and is_turn(line)
+    ]
+    is_quoted = len(spoken) > 1 and spoken[0] < start  # by someone in a `Name: text` transcript
+    return layout if start <= _TITLE_LINES and not is_quoted else None
 
 
 def entries(

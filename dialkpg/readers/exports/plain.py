@@ -6,7 +6,7 @@ from dialkpg.readers.csv_rows import csv_rows
 from dialkpg.readers.rows import Message, Row, conversation
 from dialkpg.readers.sources import Source
 from dialkpg.readers.tables import conversation_rows, without_system
-from dialkpg.readers.transcripts import split_dialogue, split_header, title_length
+from dialkpg.readers.transcripts import NOTICE_LINE, split_dialogue, split_header, title_length
 
 
 def is_json(source: Source) -> bool:
@@ -34,6 +34,8 @@ def read_transcript(source: Source) -> Iterator[Row]:
     text = source.transcript()
     for _ in range(title_length(source.opening) or 0):
         text = text.lstrip().partition("\n")[2]
+    text, notices = NOTICE_LINE.subn("", text)
+    source.left_out["system notice"] += notices
     header, dialogue = split_header(text)
     source.left_out["header line"] += len(header)
     messages = without_system(

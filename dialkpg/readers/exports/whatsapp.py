@@ -23,7 +23,8 @@ _LAYOUTS = layouts(
 _SPOKEN = re.compile(r"([^:\n]{1,80}):(?:\s|$)")
 # What stands for a file, or marks an edit. Android's brackets are the same in every language.
 _PLACEHOLDER = re.compile(
-    rf"^<[^<>\n@/=]+ [^<>\n@/=]+>$|^<[^\x00-\x7f]+>$|{_MARK}<[^<>\n]*>| <This message was edited>$"
+    rf"\A<[^<>\n@/= ]+ [^<>\n@/=]+>$|\A<[^\x00-\x7f]+>$"
+    rf"|{_MARK}<[^<>\n]*>| <This message was edited>$"
     rf"|\A{_MARK}?[^\n]{{1,100}}\.\w{{2,4}} \((?:file attached|Datei angehängt|archivo adjunto)\)$"
     r"|\A(?:IMG|VID|PTT|AUD|STK|DOC)-\d{8}-WA\d+\.\w* \([^()\n]+\)$"
     r"|\A(?:null|This message was deleted|You deleted this message|Missed \w+ call)\Z",

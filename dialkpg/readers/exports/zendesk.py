@@ -10,7 +10,7 @@ from dialkpg.readers.html_text import html_text, plain_text
 from dialkpg.readers.rows import Message, Row, conversation
 from dialkpg.readers.sources import Source
 from dialkpg.readers.tables import is_record
-from dialkpg.readers.transcripts import split_dialogue
+from dialkpg.readers.transcripts import NOTICE_LINE, split_dialogue
 
 _SIDES = frozendict({"end-user": "seeker", "agent": "responder", "admin": "responder"})
 _SYSTEM = "-1"  # the author of chat transcripts and of automatic comments
@@ -63,10 +63,10 @@ def _roles(ticket: Row, comments: Sequence[Row]) -> dict[str | None, str]:
 
 def _chat(body: str, date: str | None, source: Source) -> Iterator[Message]:
     """A live chat is one comment, of `(10:30:05) Name: text` lines and `*** notices ***`."""
-    lines = list(dropwhile(lambda line: not line.startswith("("), filter(None, body.splitlines())))
-    said = [line for line in lines if not line.rstrip().endswith("***")]
-    source.left_out["system notice"] += len(lines) - len(said)
-    return (Message(name, text, date) for name, text in split_dialogue("\n".join(said)) if name)
+    lines = dropwhile(lambda line: not line.startswith("("), body.splitlines())
+    said, notices = NOTICE_LINE.subn("", "\n".join(lines))
+    source.left_out["system notice"] += notices
+    return (Message(name, text, date) for name, text in split_dialogue(said))
 
 
 def _messages(ticket: Row, users: Mapping[str | None, Row], source: Source) -> Iterator[Message]:
