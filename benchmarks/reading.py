@@ -59,7 +59,7 @@ def main() -> None:
         "formats", nargs="*", choices=WRITERS, metavar="FORMAT", help="default: all"
     )
     parser.add_argument("--turns", type=int, default=1000, help="of the small file (default: 1000)")
-    parser.add_argument("--repeats", type=int, default=5, help="default: 5")
+    parser.add_argument("--repeats", type=int, default=9, help="default: 9")
     args = parser.parse_args()
     logging.disable(logging.WARNING)
     print(markdown(rows := list(scaling(args.formats or list(WRITERS), args.turns, args.repeats))))
