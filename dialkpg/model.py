@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from dialkpg.baselines.textrank import ranks
@@ -15,14 +16,14 @@ from dialkpg.knowledge.checking import Proposal, checked_points
 from dialkpg.knowledge.parts import session_parts, topic_parts
 from dialkpg.knowledge.sentences import sentences_of, split_sentences
 from dialkpg.language import note_if_not_english
-from dialkpg.readers import Row, parse_sessions, parse_topics
+from dialkpg.readers import Row, parse_sessions, parse_topics, read_rows
 from dialkpg.records import Points, Session, Summary, Topic
 from dialkpg.runs import batches
 from dialkpg.search import POINTS_SEARCH, SUMMARY_SEARCH, SearchOptions
 from dialkpg.sentence_encoder import SentenceEncoder
 
-# A record, its JSON form, a chat API's list of messages, or "Name: text" lines
-Conversation = Topic | Session | Mapping[str, Any] | Sequence[Mapping[str, Any]] | str
+# A record, its JSON form, a chat API's list of messages, "Name: text" lines, or a file
+Conversation = Topic | Session | Mapping[str, Any] | Sequence[Mapping[str, Any]] | str | Path
 
 _PARTS_AT_A_TIME = 512  # enough to batch by length, few enough for results to keep coming
 _KEY_SENTENCES = 3  # of each part, in an extractive summary
@@ -36,12 +37,18 @@ def _fields(item: Conversation) -> object:
     return {"messages": item} if isinstance(item, list) else item
 
 
-def _rows(conversations: Conversation | Iterable[Conversation]) -> list[Row]:
-    is_one = isinstance(conversations, Topic | Session | Mapping | str)
+def _rows(
+    conversations: Conversation | Iterable[Conversation], encoding: str | None = None
+) -> list[Row]:
+    is_one = isinstance(conversations, Topic | Session | Mapping | str | Path)
     items: list[Any] = [conversations] if is_one else list(conversations)  # type: ignore[arg-type]
     if items and isinstance(items[0], Mapping) and {"role", "content"} <= set(items[0]):
         items = [items]
-    return [Row(_fields(item), f"record {n}") for n, item in enumerate(items, 1)]
+    rows: list[Row] = []
+    for n, item in enumerate(items, 1):
+        is_file = isinstance(item, Path)
+        rows += read_rows(item, None, encoding) if is_file else [Row(_fields(item), f"record {n}")]
+    return rows
 
 
 def _key_sentences(session: Session) -> str:
@@ -71,6 +78,7 @@ class Model:
         responders: Iterable[str] = (),
         threshold: float | None = None,
         raw: bool = False,
+        encoding: str | None = None,
     ) -> list[Points]:
         """Each topic's knowledge points with their evidence, in input order.
 
@@ -79,7 +87,7 @@ class Model:
         """
         from dialkpg.grouping.topics import gather_topics  # scikit-learn takes a second to import
 
-        rows, names = _rows(conversations), list(responders)
+        rows, names = _rows(conversations, encoding), list(responders)
         if raw:
             return list(self.raw_points(parse_topics(rows, names), search))
         return list(self.stream_points(gather_topics(rows, names, self.encoder, threshold), search))
@@ -88,9 +96,11 @@ class Model:
         self,
         conversations: Conversation | Iterable[Conversation],
         search: SearchOptions = SUMMARY_SEARCH,
+        *,
+        encoding: str | None = None,
     ) -> list[Summary]:
         """Each conversation's summary, in input order."""
-        return list(self.stream_summaries(parse_sessions(_rows(conversations)), search))
+        return list(self.stream_summaries(parse_sessions(_rows(conversations, encoding)), search))
 
     def raw_points(
         self, topics: Sequence[Topic], search: SearchOptions = POINTS_SEARCH

@@ -9,7 +9,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from dialkpg.cli.arguments import add_columns, add_precision, add_responder, positive
+from dialkpg.cli.arguments import add_columns, add_encoding, add_precision, add_responder, positive
 from dialkpg.corpus.splits import SPLITS
 from dialkpg.errors import InputError, one_line_errors
 from dialkpg.files import new_folder
@@ -106,6 +106,7 @@ def _parser() -> argparse.ArgumentParser:
     topics.add_argument("--seed", type=int, help="default: 1")
     add_precision(parser)
     add_columns(parser)
+    add_encoding(parser)
     return parser
 
 
@@ -182,7 +183,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     args = _parser().parse_args(argv)
     _settle_options(args)
     rows = {
-        name: read_rows(file, dict(args.column)) for name in SPLITS if (file := getattr(args, name))
+        name: read_rows(file, dict(args.column), args.encoding)
+        for name in SPLITS
+        if (file := getattr(args, name))
     }
     if not rows:
         raise InputError("give at least one of --train, --valid and --test")

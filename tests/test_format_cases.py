@@ -11,7 +11,9 @@ from pathlib import Path
 
 import pytest
 
+import dialkpg
 from dialkpg.readers import parse_sessions, read_rows
+from tests.commands import refusal, run
 
 CASES = Path(__file__).parent / "cases" / "formats"
 ASKED, ANSWERED = "How long does a refund take?", "Refunds take 12 days."
@@ -184,6 +186,16 @@ def test_private_notes_are_counted(caplog, name):
         "WARNING",
         f"{CASES / name}: left out 1 private note",
     )
+
+
+def test_the_commands_and_the_api_take_a_file_and_its_encoding():
+    file = CASES / "encoding_central_european.csv"
+    assert "not utf-8 text" in refusal(run, "dialkpg", "group", file, "--encoding", "utf-8")
+    with pytest.raises(dialkpg.InputError, match="not utf-8 text"):
+        dialkpg.load("extractive").points(file, encoding="utf-8")
+    file = CASES / "encoding_shift_jis.csv"
+    [result] = dialkpg.load("extractive").summarize([file], encoding="shift_jis")
+    assert (result.id, FORTNIGHT in result.summary) == ("7", True)
 
 
 def test_the_ubuntu_logs_give_each_line_that_a_person_wrote(corpora, tmp_path):

@@ -52,6 +52,11 @@ def _column(text: str) -> tuple[str, str]:
     return field.lower(), name
 
 
+def add_encoding(parser: ArgumentParser) -> None:
+    help_ = "of the input, such as shift_jis (default: UTF-8, UTF-16 or Windows-1252)"
+    parser.add_argument("--encoding", metavar="NAME", help=help_)
+
+
 def add_columns(parser: ArgumentParser) -> None:
     help_ = f"a table's column for one of {', '.join(FIELDS)}; may be repeated"
     parser.add_argument(
@@ -60,9 +65,10 @@ def add_columns(parser: ArgumentParser) -> None:
 
 
 def add_file(parser: ArgumentParser) -> None:
-    help_ = "JSON, JSON Lines, CSV, a transcript, WebVTT or a folder; - for standard input"
+    help_ = "records, a table, a transcript, a tool's export or a folder; - for standard input"
     parser.add_argument("file", metavar="FILE", help=help_)
     add_columns(parser)
+    add_encoding(parser)
 
 
 def add_responder(parser: ArgumentParser) -> None:
@@ -80,4 +86,4 @@ def add_format(parser: ArgumentParser, default: str) -> None:
 
 
 def read_file(args: Namespace) -> list[Row]:
-    return read_rows(args.file, dict(args.column))
+    return read_rows(args.file, dict(args.column), args.encoding)

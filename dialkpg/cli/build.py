@@ -18,8 +18,8 @@ from dialkpg.tables import markdown
 _OWN_NAMES = rf"statistics\.json|{review.FILE}|(train|valid|test)\.jsonl"
 
 
-def _aligner(files: list[str]) -> Aligner | None:
-    known = read_grounded(files)
+def _aligner(files: list[str], encoding: str | None) -> Aligner | None:
+    known = read_grounded(files, encoding)
     if files and not any(item.session.topic for item in known):
         raise InputError(f"{files[0]}: no session has a topic, so nothing can be aligned to it")
     return Aligner(known) if files else None
@@ -33,8 +33,8 @@ def _run(args: Namespace) -> None:
         answers = review.read_answers(args.out / review.FILE)
         # In fp32, so that processors with and without bf16 build the same corpus
         encoder = SentenceEncoder(args.encoder, "fp32")
-        builder = Builder(encoder, _aligner(args.align_to), answers, args.threshold)
-        corpus = builder.build(read_grounded(args.files))
+        builder = Builder(encoder, _aligner(args.align_to, args.encoding), answers, args.threshold)
+        corpus = builder.build(read_grounded(args.files, args.encoding))
         if not (any(corpus.splits.values()) or corpus.questions):
             raise InputError(f"{args.files[0]}: no session has knowledge that it supports")
         for split, topics in corpus.splits.items():
@@ -70,4 +70,5 @@ def register(commands: arguments.Commands) -> None:
         metavar="FILE",
         help="take missing topics from these sessions, not from grouping; may be repeated",
     )
+    arguments.add_encoding(parser)
     arguments.add_grouping(parser)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from dialkpg.cli.arguments import add_precision
+from dialkpg.cli.arguments import add_encoding, add_precision
 from dialkpg.evaluation.examples import Evaluation
 from dialkpg.evaluation.scoring import Scorer
 from dialkpg.metrics.variants import VARIANTS
@@ -16,6 +16,7 @@ from dialkpg.metrics.variants import VARIANTS
 def add_references(parser: ArgumentParser) -> None:
     help_ = "records, lines or a fairseq-generate log"
     parser.add_argument("--ref", required=True, metavar="FILE", help=help_)
+    add_encoding(parser)
 
 
 def add_systems(parser: ArgumentParser) -> None:
@@ -32,7 +33,7 @@ def read_systems(args: Namespace) -> Evaluation:
         if not equals or Path(item).exists():
             name, file = stem if stems.count(stem) == 1 else item, item
         systems[name].append(file)
-    return Evaluation.read(args.ref, systems)
+    return Evaluation.read(args.ref, systems, args.encoding)
 
 
 def add_metrics(parser: ArgumentParser) -> None:

@@ -29,7 +29,9 @@ def _write_line_files(evaluation: Evaluation, out: Path) -> None:
 
 
 def _run(args: Namespace) -> None:
-    evaluation = Evaluation.read(args.ref, {"hyp": args.hyp, "against": args.against})
+    evaluation = Evaluation.read(
+        args.ref, {"hyp": args.hyp, "against": args.against}, args.encoding
+    )
     scorer = judging.scorer(evaluation, args)
     scores = scorer("hyp")
     measures, details = scores.measures, dict[str, dict[str, Any]]()

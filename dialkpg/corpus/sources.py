@@ -31,6 +31,8 @@ def _read(rows: list[Row]) -> Iterable[GroundedSession]:
     return _own_records(rows)
 
 
-def read_grounded(files: Iterable[str | Path]) -> list[GroundedSession]:
+def read_grounded(
+    files: Iterable[str | Path], encoding: str | None = None
+) -> list[GroundedSession]:
     """OpenDialKG, Wizard of Wikipedia, FaithDial or session records, in any mix of files."""
-    return [item for file in files for item in _read(read_rows(file))]
+    return [item for file in files for item in _read(read_rows(file, encoding=encoding))]

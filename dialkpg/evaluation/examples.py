@@ -20,14 +20,16 @@ class Evaluation:
     points: bool
 
     @classmethod
-    def read(cls, reference_file: str, systems: Mapping[str, Sequence[str]]) -> Evaluation:
+    def read(
+        cls, reference_file: str, systems: Mapping[str, Sequence[str]], encoding: str | None = None
+    ) -> Evaluation:
         outputs = {n: [read_texts(f, "hypothesis") for f in files] for n, files in systems.items()}
         kinds = {
             t.points: t.name for runs in outputs.values() for t in runs if t.points is not None
         }
         if len(kinds) > 1:
             raise InputError(f"{kinds[True]} holds points, but {kinds[False]} holds summaries")
-        references = read_texts(reference_file, "reference", next(iter(kinds), None))
+        references = read_texts(reference_file, "reference", next(iter(kinds), None), encoding)
         aligned: dict[str, list[Sequence[Text]]] = {
             name: [align(references, run) for run in runs] for name, runs in outputs.items()
         }
