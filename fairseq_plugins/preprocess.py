@@ -7,7 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from dialkpg.cli.arguments import add_columns, add_precision, add_responder, positive
+from dialkpg.cli.arguments import add_columns, add_encoding, add_precision, add_responder, positive
 from dialkpg.cli.messages import one_line_errors
 from dialkpg.corpus.splits import SPLITS
 from dialkpg.errors import InputError
@@ -111,6 +111,7 @@ def _parser() -> argparse.ArgumentParser:
     topics.add_argument("--seed", type=int, help="default: 1")
     add_precision(parser)
     add_columns(parser)
+    add_encoding(parser)
     return parser
 
 
@@ -189,7 +190,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     args = _parser().parse_args(argv)
     _settle_options(args)
     rows = {
-        name: read_rows(file, dict(args.column)) for name in SPLITS if (file := getattr(args, name))
+        name: read_rows(file, dict(args.column), args.encoding)
+        for name in SPLITS
+        if (file := getattr(args, name))
     }
     if not rows:
         raise InputError("give at least one of --train, --valid and --test")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import Any
 
 from dialkpg.batching import batches
@@ -14,7 +15,7 @@ from dialkpg.knowledge.sentences import sentences_of
 from dialkpg.knowledge.textrank import ranks
 from dialkpg.networks.sentence_encoder import SentenceEncoder
 from dialkpg.pipeline.inference import Generator
-from dialkpg.readers import Row, parse_sessions, parse_topics
+from dialkpg.readers import Row, parse_sessions, parse_topics, read_rows
 from dialkpg.records import Points, Session, Summary, Topic
 from dialkpg.search import POINTS_SEARCH, SUMMARY_SEARCH, SearchOptions
 from dialkpg.serialization.tasks import POINTS, SUMMARY, Task
@@ -22,8 +23,8 @@ from dialkpg.text.language import warn_if_not_english
 from dialkpg.text.sentences import split_sentences
 lazy from dialkpg.grouping.assignment import gather_topics
 
-# A record, its JSON form, a chat API's list of messages, or "Name: text" lines
-Conversation = Topic | Session | Mapping[str, Any] | Sequence[Mapping[str, Any]] | str
+# A record, its JSON form, a chat API's list of messages, "Name: text" lines, or a file
+Conversation = Topic | Session | Mapping[str, Any] | Sequence[Mapping[str, Any]] | str | Path
 
 _PARTS_AT_A_TIME = 512  # enough to batch by length, few enough for results to keep coming
 _KEY_SENTENCES = 3  # of each part, in an extractive summary
@@ -37,12 +38,18 @@ def _fields(item: Conversation) -> object:
     return {"messages": item} if isinstance(item, list) else item
 
 
-def _rows(conversations: Conversation | Iterable[Conversation]) -> list[Row]:
-    is_one = isinstance(conversations, Topic | Session | Mapping | str)
+def _rows(
+    conversations: Conversation | Iterable[Conversation], encoding: str | None = None
+) -> list[Row]:
+    is_one = isinstance(conversations, Topic | Session | Mapping | str | Path)
     items: list[Any] = [conversations] if is_one else list(conversations)  # type: ignore[arg-type]
     if items and isinstance(items[0], Mapping) and {"role", "content"} <= set(items[0]):
         items = [items]
-    return [Row(_fields(item), f"record {n}") for n, item in enumerate(items, 1)]
+    rows: list[Row] = []
+    for n, item in enumerate(items, 1):
+        is_file = isinstance(item, Path)
+        rows += read_rows(item, None, encoding) if is_file else [Row(_fields(item), f"record {n}")]
+    return rows
 
 
 def _key_sentences(session: Session) -> str:
@@ -72,13 +79,14 @@ class Model:
         responders: Iterable[str] = (),
         threshold: float | None = None,
         raw: bool = False,
+        encoding: str | None = None,
     ) -> list[Points]:
         """Each topic's knowledge points with their evidence, in input order.
 
         Sessions are gathered by `topic`, and grouped at `threshold` where they have none. `raw`
         gives the network's own lists: not grouped, cut in parts, checked or completed.
         """
-        rows, names = _rows(conversations), list(responders)
+        rows, names = _rows(conversations, encoding), list(responders)
         if raw:
             return list(self.raw_points(parse_topics(rows, names), search))
         return list(self.stream_points(gather_topics(rows, names, self.encoder, threshold), search))
@@ -87,9 +95,11 @@ class Model:
         self,
         conversations: Conversation | Iterable[Conversation],
         search: SearchOptions = SUMMARY_SEARCH,
+        *,
+        encoding: str | None = None,
     ) -> list[Summary]:
         """Each conversation's summary, in input order."""
-        return list(self.stream_summaries(parse_sessions(_rows(conversations)), search))
+        return list(self.stream_summaries(parse_sessions(_rows(conversations, encoding)), search))
 
     def raw_points(
         self, topics: Sequence[Topic], search: SearchOptions = POINTS_SEARCH
