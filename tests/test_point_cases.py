@@ -41,7 +41,9 @@ POINTS = {
     "private_handle": [["^[^@]*K200 kettle is .*trade product[^T]*$"]],
     "chatter": [[]],
     "abuse": [["under 2 kg .*post office"]],
-    "greeting_hides_fact": [["^(?!.*Nora).*refunds take 12 days", "^(?!.*Ivo).*Norway on Tuesdays"]],
+    "greeting_hides_fact": [
+        ["^(?!.*Nora).*refunds take 12 days", "^(?!.*Ivo).*Norway on Tuesdays"]
+    ],
     "odd_first_words": [["Same day delivery costs 5"], ["Hold baggage costs 30"], ["401 covers"]],
     "abbreviation": [[r"approx\S* 5 euros per month"]],
     "short_answer": [["engraving.* 6.49"]],
@@ -84,7 +86,9 @@ def test_conflicts_in_other_words(model):
 
 
 def test_what_is_no_conflict(model):
-    [clause], [cards] = (results(f"false_conflict_{n}", model) for n in ("added_clause", "two_products"))
+    [clause], [cards] = (
+        results(f"false_conflict_{n}", model) for n in ("added_clause", "two_products")
+    )
     assert (clause.support, cards.conflicts) == ([2], ((), ()))
 
 

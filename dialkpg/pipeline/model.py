@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import batched, chain, islice
+from pathlib import Path
 from typing import Any
 
 from dialkpg.batching import batches
@@ -20,7 +21,7 @@ from dialkpg.networks.sentence_encoder import SentenceEncoder
 from dialkpg.pipeline.inference import Generator
 from dialkpg.pipeline.privacy import Privacy
 from dialkpg.pipeline.selection import selected_drafts, unselected_drafts
-from dialkpg.readers import Row, parse_sessions, parse_topics
+from dialkpg.readers import Row, parse_sessions, parse_topics, read_rows
 from dialkpg.records import Points, Session, Summary, Topic
 from dialkpg.search import POINTS_SEARCH, SUMMARY_SEARCH, SearchOptions
 from dialkpg.serialization.tasks import POINTS, SUMMARY, Task
@@ -29,8 +30,8 @@ from dialkpg.text.point_lists import split_question
 from dialkpg.text.sentences import split_sentences
 lazy from dialkpg.grouping.assignment import gather_topics
 
-# A record, its JSON form, a chat API's list of messages, or "Name: text" lines
-Conversation = Topic | Session | Mapping[str, Any] | Sequence[Mapping[str, Any]] | str
+# A record, its JSON form, a chat API's list of messages, "Name: text" lines, or a file
+Conversation = Topic | Session | Mapping[str, Any] | Sequence[Mapping[str, Any]] | str | Path
 
 _AT_A_TIME = 512  # sessions or parts: enough to batch by length, and results keep coming
 
@@ -43,12 +44,18 @@ def _fields(item: Conversation) -> object:
     return {"messages": item} if isinstance(item, list) else item
 
 
-def _rows(conversations: Conversation | Iterable[Conversation]) -> list[Row]:
-    is_one = isinstance(conversations, Topic | Session | Mapping | str)
+def _rows(
+    conversations: Conversation | Iterable[Conversation], encoding: str | None = None
+) -> list[Row]:
+    is_one = isinstance(conversations, Topic | Session | Mapping | str | Path)
     items: list[Any] = [conversations] if is_one else list(conversations)  # type: ignore[arg-type]
     if items and isinstance(items[0], Mapping) and {"role", "content"} <= set(items[0]):
         items = [items]
-    return [Row(_fields(item), f"record {n}") for n, item in enumerate(items, 1)]
+    rows: list[Row] = []
+    for n, item in enumerate(items, 1):
+        is_file = isinstance(item, Path)
+        rows += read_rows(item, None, encoding) if is_file else [Row(_fields(item), f"record {n}")]
+    return rows
 
 
 @dataclass(frozen=True)
@@ -73,27 +80,31 @@ class Model:
         threshold: float | None = None,
         raw: bool = False,
         keep_private: bool = False,
+        encoding: str | None = None,
     ) -> list[Points]:
         """Each topic's knowledge points with their evidence, in input order.
 
         Sessions are gathered by `topic`, and grouped at `threshold` where they have none. `raw`
         gives the network's own lists: not grouped, cut in parts, checked or masked.
         """
-        rows, names = _rows(conversations), list(responders)
+        rows, names = _rows(conversations, encoding), list(responders)
+        search = search.over(POINTS_SEARCH)
         if raw:
             return list(self.raw_points(parse_topics(rows, names), search))
         privacy = self.privacy(keep_private)
-        return list(
-            self.stream_points(self.topics(rows, names, threshold, privacy), privacy, search)
-        )
+        topics = self.topics(rows, names, threshold, privacy)
+        return list(self.stream_points(topics, privacy, search))
 
     def summarize(
         self,
         conversations: Conversation | Iterable[Conversation],
         search: SearchOptions = SUMMARY_SEARCH,
+        *,
+        encoding: str | None = None,
     ) -> list[Summary]:
         """Each conversation's summary, in input order."""
-        return list(self.stream_summaries(parse_sessions(_rows(conversations)), search))
+        sessions = parse_sessions(_rows(conversations, encoding))
+        return list(self.stream_summaries(sessions, search.over(SUMMARY_SEARCH)))
 
     def topics(
         self,

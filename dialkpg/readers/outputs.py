@@ -1,7 +1,5 @@
 """References and system outputs for scoring: record files, plain lines or fairseq logs."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict, deque
 from dataclasses import dataclass, replace
@@ -9,17 +7,18 @@ from pathlib import Path
 
 from dialkpg.errors import InputError
 from dialkpg.readers import conversations
-from dialkpg.readers.formats import parse_rows, read_text
+from dialkpg.readers.formats import parse_rows, read_rows, read_text
 from dialkpg.readers.rows import Row
+from dialkpg.readers.sources import inner_path
 from dialkpg.text.point_lists import SEPARATOR, split_points
 
-Text = tuple[str, ...]
+type Text = tuple[str, ...]
 
-_RECORD_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv")
-_LOG_LINES = {
-    "reference": re.compile(r"^T-(\d+)\t(.*)", re.MULTILINE),
-    "hypothesis": re.compile(r"^D-(\d+)\t[^\t\n]*\t?(.*)", re.MULTILINE),
-}
+_RECORD_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".parquet")
+_LOG_LINES = frozendict(
+    reference=re.compile(r"^T-(\d+)\t(.*)", re.MULTILINE),
+    hypothesis=re.compile(r"^D-(\d+)\t[^\t\n]*\t?(.*)", re.MULTILINE),
+)
 
 
 @dataclass(frozen=True)
@@ -73,14 +72,17 @@ def _points(rows: list[Row], name: str) -> Texts:
     return Texts(name, [(points or (),) for _, points in lists], True, ids)
 
 
-def read_texts(path: str | Path, side: str, points: bool | None = None) -> Texts:
+def read_texts(
+    path: str | Path, side: str, points: bool | None = None, encoding: str | None = None
+) -> Texts:
     """A file's texts. Of a fairseq log, `side` takes the `reference` or the `hypothesis` lines.
 
     Records give their points or their summaries as `points` says, or else whichever they have.
     """
-    text, name = read_text(path)
-    if name.lower().endswith(_RECORD_SUFFIXES) or re.match(r'\s*\[?\s*\{\s*"', text):
-        rows = parse_rows(text, name)
+    has_records = inner_path(str(path)).suffix.lower() in _RECORD_SUFFIXES
+    text, name = ("", str(path)) if has_records else read_text(path, encoding)
+    if has_records or re.match(r'\s*\[?\s*\{\s*"', text):
+        rows = read_rows(path, encoding=encoding) if has_records else parse_rows(text, name)
         if points is None:
             points = not any("summary" in row or conversations.summaries(row) for row in rows)
             if not points and any("points" in row for row in rows):

@@ -1,6 +1,7 @@
 """Beam search, and its options."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 from dialkpg.errors import InputError
 
@@ -17,6 +18,15 @@ class SearchOptions:
     no_repeat_ngram_size: int = 0
     no_early_stop: bool = False  # see `beam.Endings`
     repeat_points: bool = True  # or else a repeated point ends its list
+
+    def __new__(cls, *args: Any, **kwargs: Any) -> Self:
+        options = super().__new__(cls)
+        vars(options)["_given"] = [*(field.name for field in fields(cls)[: len(args)]), *kwargs]
+        return options
+
+    def over(self, defaults: SearchOptions) -> SearchOptions:
+        """The options that were given here, and a task's `defaults` for the rest."""
+        return replace(defaults, **{name: getattr(self, name) for name in vars(self)["_given"]})
 
     def __post_init__(self) -> None:
         if self.beam < 1:
