@@ -1,0 +1,1 @@
+"""The recipe of the checker, which judges evidence, duplicates and conflicts."""

@@ -1,0 +1,69 @@
+"""Train the checker, and score it on the validation split beside the published model."""
+
+import random
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import torch
+
+from dialkpg.knowledge.checker import LABELS, Checker, encode
+from dialkpg.networks.bert import Bert
+from dialkpg.networks.classifier import ClassifierConfig, PairClassifier
+from dialkpg.networks.config import Dropout
+from dialkpg.networks.precision import default_device
+from dialkpg.serialization.classifiers import write_classifier
+from preprocess.checker import relations, support
+from preprocess.checker.claims import Claim
+from preprocess.checker.scores import report
+from preprocess.classifiers import recipe
+from preprocess.classifiers.training import Example, Schedule, train
+from preprocess.service.labels import Labelled
+
+CONFIG = ClassifierConfig(
+    "cross-encoder/nli-MiniLM2-L6-H768", LABELS, lora_rank=16, frozen_layers=1
+)
+SCHEDULE = Schedule(learning_rate=6e-4, batch_tokens=2200)
+
+_LONGEST = 250  # tokens in an example
+
+
+def _examples(claims: Sequence[Claim], bert: Bert) -> list[Example]:
+    """Empty if one is too long: the others would lose their contrast."""
+    encoded = [encode((claim.premise, claim.statement), bert)[0] for claim in claims]
+    if any(len(item.tokens) > _LONGEST for item in encoded):
+        return []
+    allowed = (torch.tensor([[label in claim.labels for label in LABELS]]) for claim in claims)
+    return list(map(Example, encoded, allowed, strict=True))
+
+
+def epoch(
+    items: Sequence[Labelled], pairs: Sequence[relations.Pair], bert: Bert, seed: int
+) -> Iterator[list[Example]]:
+    rng = random.Random(seed)
+    groups = [*support.for_training(items, rng), *relations.from_points(items, rng)]
+    groups += [pair.claims() for pair in pairs]
+    rng.shuffle(groups)
+    return filter(None, (_examples(claims, bert) for claims in groups))
+
+
+def main() -> None:
+    parser = recipe.parser("checker", __doc__, epochs=2)
+    parser.add_argument("--pairs", type=Path, default=relations.PAIRS, help="the pairs' folder")
+    args = parser.parse_args()
+    items, valid_items = recipe.conversations(args.data, args.labels)
+    pairs, valid_pairs = relations.read_pairs(args.pairs)
+    torch.manual_seed(1)
+    network = PairClassifier(CONFIG, Dropout(0.05)).to(default_device())
+    with TemporaryDirectory() as published:
+        write_classifier(network, Path(published))  # a new adapter adds nothing
+        if args.epochs:
+            epochs = (epoch(items, pairs, network.bert, seed) for seed in range(args.epochs))
+            train(network, (group for groups in epochs for group in groups), SCHEDULE, args.out)
+        folders = {"Trained": args.out, "Published": Path(published)}
+        checkers = {name: Checker(args.precision, folder=path) for name, path in folders.items()}
+        print(report(checkers, list(support.for_scoring(valid_items)), valid_pairs))
+
+
+if __name__ == "__main__":
+    main()

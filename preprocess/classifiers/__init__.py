@@ -1,0 +1,1 @@
+"""What the recipes of the tagger and the checker share."""
