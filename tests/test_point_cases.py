@@ -1,4 +1,4 @@
-"""The kinds of fault that real chats showed, each with its right result. No model trains on them."""
+"""The kinds of fault that real chats showed, with their right results. No model trains on them."""
 
 import re
 from functools import cache

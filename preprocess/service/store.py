@@ -14,7 +14,7 @@ from preprocess.service.labels import FalseVariant, Labelled, Point, Private, Se
 from preprocess.service.references import Part, contract, expand
 from preprocess.service.selection import frozen
 
-LABELS = Path(__file__).with_name("labels")
+LABELS = Path(__file__).with_name("labelled")
 
 
 def _to_json(item: Labelled) -> dict[str, Any]:
