@@ -82,7 +82,7 @@ def test_a_stopped_run_redoes_only_what_is_unfinished_or_changed(tmp_path, monke
     chats.write_text(CHATS.read_text())
     out.write_text("earlier")
     args = ["dialkpg", "points", chats, "--format", format_]
-    done, check = [], model.checked_points
+    done, check = [], model.listed_points
 
     def counted(topic, *rest):
         if len(done) == 2:
@@ -91,7 +91,7 @@ def test_a_stopped_run_redoes_only_what_is_unfinished_or_changed(tmp_path, monke
         done.append(topic.topic)
         return check(topic, *rest)
 
-    monkeypatch.setattr(model, "checked_points", counted)
+    monkeypatch.setattr(model, "listed_points", counted)
     assert "No space left" in refusal(run, *args, "--output", out)
     assert out.read_text() == "earlier"
     with (tmp_path / ".out.journal").open("a") as journal:

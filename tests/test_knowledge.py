@@ -1,27 +1,36 @@
-"""Points with evidence: what is kept, dropped, merged and marked."""
+"""Points with evidence: what is kept, dropped, merged, marked and masked."""
 
 import csv
 import io
 import json
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from time import sleep
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 import dialkpg
-from dialkpg.knowledge.checking import Proposal, checked_points
+from dialkpg.cli.output import print_results
+from dialkpg.knowledge.checking import Draft, checked_statements
 from dialkpg.knowledge.parts import session_parts, topic_parts
-from dialkpg.metrics.matching import Matcher
-from dialkpg.pipeline.model import Model
-from tests.commands import preprocess, refusal, run
+from dialkpg.knowledge.sentences import sentences_of
+from dialkpg.pipeline.inference import Generator
+from dialkpg.records import Evidence, Points
+from dialkpg.search import POINTS_SEARCH, SearchOptions
+from dialkpg.serialization.tasks import POINTS
+from tests.commands import ROOT, preprocess, refusal, run
 from tests.synthetic import EXAMPLES, topic, write_records
 
+FAULTS = ROOT / "tests" / "cases" / "faults"
 SUPPORT = EXAMPLES / "support.csv"
 
 
 @pytest.fixture(scope="module")
 def model():
-    return dialkpg.load("extractive")
+    return dialkpg.load()
 
 
 def points(model, *dialogues):
@@ -99,80 +108,123 @@ def test_a_fact_said_last_is_kept_and_one_said_fifty_times_stands_once(model):
     assert result.support == [50, 1]
 
 
-def test_a_models_points_are_checked_and_completed(encoder):
-    given_ = topic(
-        "A: Who wrote Fog?\nB: Ann Moss wrote it. Copies cost 9 euros.\nA: Is there a film?",
-        "A: Can I return it?\nB: Returns are not accepted. Delivery takes 3 days.",
+def checked(model, dialogue, *written, salience=None):
+    sentences = sentences_of(topic(dialogue).sessions[0])
+    if salience:
+        sentences = [replace(s, salience=x) for s, x in zip(sentences, salience, strict=True)]
+    [found] = checked_statements([Draft(sentences, written, bool(salience))], model.checker)
+    return found
+
+
+def test_only_what_was_said_passes_the_check(model):
+    said = "A: Who wrote Fog?\nB: Ann Moss wrote it. Copies cost 9 euros. Returns are not accepted."
+    invented = ["Ida Quill wrote Fog.", "Copies cost 3 euros.", "Copies cost 9 dollars."]
+    invented += ["Returns are accepted.", "Delivery is free.", "Fog has a film."]
+    [found] = checked(model, said, "Ann Moss wrote Fog.", *invented)
+    assert (found.text, [s.text for s in found.evidence]) == (
+        "Ann Moss wrote Fog.",
+        ["Ann Moss wrote it."],
     )
-    invented = [
-        "Fog is written by Ida Quill",
-        "Copies cost 3 euros.",
-        "Returns are accepted.",
-        "Fog has a film",
-        "Delivery is free.",
-        "Tom wrote Fog",
-    ]
-    proposals = [Proposal(text, [0, 1]) for text in ("Ann Moss wrote Fog", *invented)]
-    result = checked_points(given_, proposals, Matcher(encoder))
-    missed = ("Copies cost 9 euros.", "Returns are not accepted.", "Delivery takes 3 days.")
-    assert result.points == ("Ann Moss wrote Fog", *missed)
-    assert [(e.index, e.turn) for e in result.evidence[0]] == [(0, 1)]
 
 
-@pytest.mark.parametrize(
-    ("proposed", "expected"),
-    [
-        (None, ["Fog is a novel by Ann Moss.", "Copies cost 9 euros."]),
-        (["Copies cost 9 euros."], ["Copies cost 9 euros.", "Fog is a novel by Ann Moss."]),
-        (["Fog is written by Ann Moss"], ["Fog is written by Ann Moss", "Copies cost 9 euros."]),
-        ([], ["Copies cost 9 euros."]),
-        (
-            ["Fog is a novel by Ann Moss. Copies cost 9 euros, and you ordered 3."],
-            ["Fog is a novel by Ann Moss.", "Copies cost 9 euros."],
-        ),
-    ],
-    ids=["no model", "sentences", "notes", "nothing", "two in one"],
-)
-def test_after_notes_or_nothing_only_plain_rules_are_added(encoder, proposed, expected):
-    said = "Fog is a novel by Ann Moss. Copies cost 9 euros, and you ordered 3."
-    proposals = proposed and [Proposal(text, [0]) for text in proposed]
-    found = checked_points(
-        topic("A: Hi\nB: Hi\n" * 2 + f"A: whats the price of it\nB: {said}"),
-        proposals,
-        Matcher(encoder),
+def test_a_point_that_fails_gives_way_to_its_quote_with_its_question(model):
+    said = "A: Hm\nB: Hello there. The starting dose is 50 mcg."
+    written = "The starting dose is 50 mg. Q: What is the starting dose?"
+    [found] = checked(model, said, written, salience=[0, 0, 0.7])
+    assert (found.text, found.question) == (
+        "The starting dose is 50 mcg.",
+        "What is the starting dose?",
     )
-    assert list(found.points) == expected
 
 
-@pytest.mark.parametrize("opening", ["Ann: Hm\n", "Customer: Hi\nBob: Hi\n" * 3])
-def test_a_short_or_a_support_chat_loses_nothing_to_a_silent_model(encoder, opening):
-    given_ = topic(f"{opening}Bob: The office moved to Baker Street.")
-    assert checked_points(given_, [], Matcher(encoder)).points == (given_.turns[-1].text,)
+@pytest.mark.parametrize(("salience", "count"), [(0.1, 0), (0.99, 1)])
+def test_a_sentence_that_the_model_passed_over_is_quoted_if_it_is_salient(model, salience, count):
+    assert (
+        len(checked(model, "A: Hm\nB: Gift cards never expire.", salience=[0, salience])) == count
+    )
 
 
-def test_a_doubt_beside_a_fact_does_not_negate_it(encoder):
-    given_ = topic("A: Hm\nB: I'm not sure about Sundays but the pool opens at 7 on weekdays.")
-    proposals = [
-        Proposal(f"The pool {verb} at 7 on weekdays.", [0]) for verb in ("opens", "never opens")
-    ]
-    assert checked_points(given_, proposals, Matcher(encoder)).points == (proposals[0].text,)
+def test_a_session_with_nothing_salient_is_never_decoded(model, monkeypatch):
+    read, decode = [], Generator.points
+    monkeypatch.setattr(Generator, "points", lambda s, t, o: read.extend(t) or decode(s, t, o))
+    found = points(
+        model, "A: Hi! Nice weekend?\nB: Lovely.", "A: Is parking free?\nB: It costs 3 euros."
+    )
+    assert (len(found.points), [part.turns[0].text for part in read]) == (1, ["Is parking free?"])
 
 
-@pytest.mark.parametrize(
-    ("written", "is_kept"),
-    [("Only two visitors are allowed at a bedtime.", False), ("A bed allows two visitors.", True)],
-)
-def test_a_sentence_with_a_word_that_nobody_said_gives_way_to_its_quote(encoder, written, is_kept):
-    said = "I think only two visitors are allowed at a bed at a time."
-    found = checked_points(topic(f"A: Hm\nB: {said}"), [Proposal(written, [0])], Matcher(encoder))
-    assert found.points == ((written if is_kept else said),)
+def test_evidence_names_its_characters_and_quotes_are_masked_unless_kept(model):
+    reply = "Thank you, Ingrid Solheim. Lost keys are replaced for 15 euros."
+    chat = {
+        "topic": "Keys of Ingrid Solheim",
+        "dialogue": f"Customer: I lost my key.\nAgent: {reply}",
+    }
+    [masked], [kept] = (model.points(chat, keep_private=keep) for keep in (False, True))
+    [[item]] = masked.evidence
+    assert reply[item.start : item.end] == "Lost keys are replaced for 15 euros."
+    assert (masked.topic, item.quote) == (
+        "Keys of [name]",
+        reply.replace("Ingrid Solheim", "[name]"),
+    )
+    assert (kept.topic, kept.evidence[0][0].quote) == (chat["topic"], reply)
+    assert masked.questions[0].endswith("?")
+
+
+def test_no_private_detail_is_in_the_output_the_report_or_the_journal(tmp_path, monkeypatch):
+    monkeypatch.setattr("pathlib.Path.unlink", lambda *_, **__: None)  # which keeps the journal
+    files = ["--output", tmp_path / "out.jsonl", "--report", tmp_path / "report.html"]
+    run("dialkpg", "points", SUPPORT, "--format", "jsonl", *files)
+    for name in ("out.jsonl", "report.html", ".out.jsonl.journal"):
+        text = (tmp_path / name).read_text()
+        assert [d for d in ("88213407", "priya.k@", "Priya", "Maria") if d in text] == []
+        assert "shipping@brightwell.example" in text
+
+
+def test_search_options_change_only_what_they_name(model, monkeypatch):
+    used = []
+    monkeypatch.setattr(Generator, "points", lambda _, t, o: used.append(o) or [[] for _ in t])
+    model.points("A: Hi\nB: Hello", SearchOptions(beam=8), raw=True)
+    assert used == [replace(POINTS_SEARCH, beam=8)]
+
+
+def test_threads_that_start_together_load_the_model_once(model, monkeypatch):
+    loads, loaded = [], model.generator(POINTS)
+    monkeypatch.setattr(Generator, "load", lambda *args: loads.append(args) or sleep(0.1) or loaded)
+    fresh = dialkpg.load()
+    with ThreadPoolExecutor(4) as pool:
+        found = list(pool.map(lambda _: fresh.generator(POINTS), range(4)))
+    assert (len(loads), found) == (1, [loaded] * 4)
+
+
+def test_a_word_of_forty_kilobytes_is_skipped(model):
+    [found] = model.points(FAULTS / "long_word.txt")
+    assert found.points == ("Refunds take 3 days.",)
+
+
+def test_a_point_lists_a_few_of_its_conflicts_and_a_count():
+    said = (Evidence("s", 0, "quote", "responder"),)
+    texts = tuple(f"It takes {n} days." for n in range(9))
+    conflicts = tuple(tuple(set(range(9)) - {n}) for n in range(9))
+    result, out = Points("t", "t", texts, (said,) * 9, conflicts, ("",) * 9), io.StringIO()
+    print_results([result], "csv", out)
+    assert out.getvalue().count("conflicts with") == 27
+    assert out.getvalue().count("and 5 more") == 9
+
+
+def test_a_flood_of_balances_gives_no_points(model):
+    assert [found.points for found in model.points(FAULTS / "conflict_flood.jsonl")] == [()]
 
 
 class Echo:
-    """Stands in for a network: it repeats each part's last turn."""
+    """Stands in for a network that does not select: it repeats each part's last turn."""
+
+    metadata = SimpleNamespace(selects=False)
 
     def __init__(self):
         self.read = []
+
+    def require(self, _task):
+        pass
 
     def points(self, topics, _search):
         self.read += topics
@@ -182,12 +234,13 @@ class Echo:
         return [f"The team met. {part.turns[-1].text}" for part in sessions]
 
 
-def test_a_large_topic_and_a_long_meeting_are_read_whole_in_parts(encoder):
+def test_a_large_topic_and_a_long_meeting_are_read_whole_in_parts(model):
     echo = Echo()
-    model = Model(lambda _command: echo, encoder)
-    result = points(model, *(f"A: Hm\nB: Room {n} has a view." for n in range(500)))
-    assert (len(result.points), len(echo.read)) == (500, 50)
-    [found] = model.summarize("\n".join(f"Ann: Item {n} is agreed." for n in range(1000)))
+    echoing = replace(model, generator=lambda _task: echo)
+    result = points(echoing, *(f"A: Hm\nB: Room {n} has a view." for n in range(500)))
+    assert result.points == tuple(f"Room {n} has a view." for n in range(9, 500, 10))
+    assert sum(len(part.sessions) for part in echo.read) == 500
+    [found] = echoing.summarize("\n".join(f"Ann: Item {n} is agreed." for n in range(1000)))
     assert found.summary.count("The team met.") == 1
     assert found.summary.count("is agreed") > 5
     assert found.summary.endswith("Item 999 is agreed.")
@@ -204,7 +257,8 @@ def test_parts_lose_no_word(sizes):
     )
 
 
-def test_the_api_takes_strings_dicts_records_and_messages(model):
+def test_the_api_takes_strings_dicts_records_and_messages():
+    model = dialkpg.load("extractive")
     messages = [
         {"role": "user", "content": "Open?"},
         {"role": "assistant", "content": "We open at 9 am."},

@@ -4,15 +4,14 @@ import json
 import random
 
 import pytest
-from preprocess.shipped.practical import Writer
-from preprocess.shipped.swapping import swapped
 
 import dialkpg
 from dialkpg.files.shipped import model_path
-from dialkpg.metrics.claims import Claim, Said
 from dialkpg.readers import Row, parse_sessions
 from dialkpg.serialization.checkpoints import read_checkpoint
 from dialkpg.serialization.exports import read_metadata
+from preprocess.service.labels import Labelled, Point, Span
+from preprocess.shipped.points import excerpts, record
 from preprocess.shipped.summary import renamed
 from tests.commands import preprocess, run, train
 from tests.synthetic import EXAMPLES, topic
@@ -71,33 +70,25 @@ def test_training_goes_on_from_a_shipped_model_with_one_flag(tmp_path, name, tas
     file.unlink()
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_templates_points_say_only_what_their_chats_say(seed):
-    writer = Writer(random.Random(seed), ["Ingrid", "Tariq", "Mei"])
-    for chats in (writer.topic("t", with_facts=True) for _ in range(100)):
-        said = Said(turn.text for turn in chats.turns)
-        assert all(said.has_numbers(p) and said.share(Claim.of(p).content) for p in chats.points)
-    assert writer.topic("t", with_facts=False).points == ()
-
-
-def test_swapped_names_and_years_agree_and_shortened_names_stay():
-    given = topic(
-        "A: Who is ann moss?\nB: She wrote Blue Fog in 1990. Fog is short.",
-        points=["Ann Moss wrote Blue Fog in 1990"],
+def test_a_training_record_has_short_links_and_an_excerpt_keeps_its_evidence():
+    said = "A: Hi\nB: Hello\nA: Where is the manual?\nB: Sure. It is at https://a.example/manual"
+    point = Point(
+        "The manual is at https://a.example/manual", "Where is the manual?", (Span(3, 6, 39),)
     )
-    found = swapped(given, ["Ida Quill"], random.Random(0))
-    year = found.points[0][-4:]
-    assert (found.points, year != "1990") == ((f"Ida Quill wrote Blue Fog in {year}",), True)
-    said = ["Who is Ida Quill?", f"She wrote Blue Fog in {year}. Fog is short."]
-    assert [turn.text for turn in found.turns] == said
+    item = Labelled(topic(said).sessions[0], "train", (point,))
+    [short] = excerpts(item)
+    for found in (record(item), record(short)):
+        assert found.points == ("The manual is at http://a Q: Where is the manual?",)
+        assert found.turns[-1].knowledge == ("It is at http://a",)
+    assert len(short.session.turns) == 2
 
 
 @pytest.mark.parametrize(
     ("summary", "changes"), [("#Person2# helps #Person1#.", True), ("Tom helps #Person1#.", False)]
 )
 def test_speakers_are_renamed_in_the_summary_too_or_not_at_all(summary, changes):
-    record = {"dialogue": CHAT.format("#Person1#", "#Person2#"), "summary": summary}
-    [given] = parse_sessions([Row(record, "test")])
+    fields = {"dialogue": CHAT.format("#Person1#", "#Person2#"), "summary": summary}
+    [given] = parse_sessions([Row(fields, "test")])
     found = renamed(given, ["Ida", "Mei"], random.Random(1))
     first, second = (turn.speaker for turn in found.turns[:2])
     assert found.summaries == (f"{second} helps {first}." if changes else summary,)

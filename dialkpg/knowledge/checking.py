@@ -10,6 +10,7 @@ from dialkpg.knowledge.quoting import quoted_statements
 from dialkpg.knowledge.sentences import Sentence, Statement, terms
 from dialkpg.text.point_lists import split_question
 
+SELECTED = 0.5  # the salience that a written point's best sentence must have
 MISSED = 0.9  # the salience from which a sentence that no point cites is quoted
 _LEAST_SAID = 0.5  # of a point's terms, for the checker to be asked at all
 
@@ -28,7 +29,8 @@ def _proposed(draft: Draft) -> Iterator[tuple[Statement, bool]]:
     said = frozenset().union(*(sentence.terms for sentence in draft.sentences))
     texts = [sentence.text for sentence in draft.sentences]
     for point, question in map(split_question, dict.fromkeys(draft.written)):
-        if evidence := find_evidence(point, draft.sentences):
+        evidence = find_evidence(point, draft.sentences)
+        if evidence and evidence[0].salience >= SELECTED:
             has_words = len(terms(point) & said) >= _LEAST_SAID * len(terms(point))
             question = question if are_said(question, texts) else ""
             yield Statement(point, question, evidence), has_words and are_said(point, texts)

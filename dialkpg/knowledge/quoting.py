@@ -18,8 +18,9 @@ def _question(sentences: Sequence[Sentence], n: int) -> Sentence | None:
 
 
 def _continues(sentence: Sentence, previous: Sentence) -> bool:
-    """A link, or a few words, after the same speaker's statement are part of that statement."""
-    is_fragment = LINK.fullmatch(sentence.text) or len(sentence.terms) <= _FEWEST_TERMS
+    """A link, or a few words, beside the same speaker's statement are part of that statement."""
+    is_short = min(len(sentence.terms), len(previous.terms)) <= _FEWEST_TERMS
+    is_fragment = LINK.match(sentence.text) or is_short
     return bool(is_fragment) and sentence.turn.speaker == previous.turn.speaker
 
 

@@ -13,7 +13,7 @@ from dialkpg.records import Session, Topic
 from dialkpg.search import SearchOptions
 from dialkpg.text.links import ShortLinks
 
-WORTH_DECODING = 0.3  # the salience of a part's best sentence
+WORTH_DECODING = 0.5  # the salience of a part's best sentence
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,8 @@ def selected_drafts(
     salience = generator.salience([part.source for part in parts]) or ()
     sentences = [part.sentences(own) for part, own in zip(parts, salience, strict=True)]
     written: dict[int, list[str]] = {}
-    if search:
+    if search:  # salience has decided that there is a point, so the list may not be empty
+        search = replace(search, min_len=max(search.min_len, 1))
         chosen = [
             n for n, own in enumerate(sentences) if max(s.salience for s in own) >= WORTH_DECODING
         ]
