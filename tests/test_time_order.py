@@ -59,6 +59,15 @@ def test_shuffled_turns_are_sorted(minutes, spelling):
         ([["59:10", "1:00:05"]], ["01"]),
         ([["8 Mar 2026 1:59 EST", "8 Mar 2026 0:30 PST", "8 Mar 2026 3:00 EDT"]], ["021"]),
         ([["1772442902000", "1772442901000"]], ["10"]),
+        ([["1772442901000", "1772442902"]], ["01"]),
+        ([["4.3.2026 10.05", "4.3.2026 9.10"]], ["10"]),
+        ([["26-01-02 9:00", "25-12-31 9:00", "25-12-30 9:00"]], ["210"]),
+        ([["26-03-28", "26-04-02"]], ["01"]),
+        ([["26. 4. 2. 9:00", "26. 3. 28. 9:00"]], ["10"]),
+        ([["02/04/26", "28/03/26"]], ["10"]),
+        ([["02.03.26", "01.04.26"]], ["01"]),
+        ([["01/02/26", "12/30/25"]], ["10"]),
+        ([["26-03-04", "26-04-03"], ["26-04-20"]], ["01", "0"]),
         ([["2026-03-02", "", "2026-03-03"]], ["012"]),
         ([["2026-03-03", "", "2026-03-02"]], ["210"]),
     ],
@@ -71,6 +80,8 @@ def test_the_whole_file_settles_the_order(conversations, expected):
     ("dates", "cause"),
     [
         (["01/02/2026", "02/01/2026"], "whether '01/02/2026' has the day or the month first"),
+        (["26-03-04", "26-04-03"], "whether '26-03-04' has the day or the year first"),
+        (["01/05/23", "01/02/26"], "whether '01/05/23' has the day or the year first"),
         (["2026-03-02 10:00Z", "2026-03-02 09:00"], "not in one form or time zone"),
         (["2026-03-02", "2026-03-04", "", "2026-03-03"], "one of them has no date"),
         (["2026-03-02", "2026-03-04", "soon", "2026-03-03"], "'soon' is not a date"),
@@ -85,3 +96,20 @@ def test_an_order_that_cannot_be_told_is_refused(dates, cause):
 def test_dates_that_cannot_be_read_keep_the_order_with_a_warning(caplog):
     assert orders(["gestern", "heute"]) == ["01"]
     assert "line 2: 'gestern' is not a full date" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("later", "earlier"),
+    [("Mar 4, 2026 10:00 AM", "Mar 4, 2026 9:00 AM"), ("1772614900", "1772614800")],
+)
+@pytest.mark.parametrize("opened", ["", "2026-03-04 09:00"])
+def test_newest_first_by_an_unknown_column_is_refused(later, earlier, opened):
+    table = f"id;created;speaker;text;seen\n1;{opened};Bo;No;{later}\n1;{opened};Al;Ok?;{earlier}"
+    with pytest.raises(InputError, match="by 'seen', the newest turn is listed first"):
+        parse_rows(table, "a.csv")
+
+
+def test_a_log_with_the_year_first_is_not_reversed():
+    log = "25-12-30 09:01 - Al: Open?\n26-01-02 09:02 - Bo: Yes."
+    [session] = parse_sessions(parse_rows(log, "a.txt"))
+    assert [turn.speaker for turn in session.turns] == ["Al", "Bo"]

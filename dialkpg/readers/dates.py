@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 lazy from dateutil import parser
 
@@ -22,8 +22,10 @@ _DAY = r"\d{1,4}[./-] ?\d{1,2}[./-] ?\d{1,4}\.?"
 CLOCK = rf"\d{{1,2}}:\d\d(?::\d\d(?:[.,]\d{{1,6}})?)?{_HALF_OF_DAY}"
 STAMP = rf"{_DAY}(?:T|,? ){CLOCK}(?:Z| ?[+-]\d\d:?\d\d| UTC)?"
 
-_DAY_AND_MONTH = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?\d{2,4}")
+_NUMERIC = re.compile(r"(?<![\d:./-])(\d{1,2})([./-]) ?(\d{1,2})\2 ?(\d{1,4})")
+_DOTTED_CLOCK = re.compile(rf"({_DAY},? )(\d{{1,2}}(?:\.\d\d){{1,2}})")
 _CLOCK_ALONE = re.compile(r"(\d{1,2}):(\d\d)(?::(\d\d))?([.,]\d+)? ?(?:([ap])\.? ?m\.?)?", re.I)
+_MILLISECONDS = re.compile(r"1\d{12}(?:\.\d+)?")  # since 1970
 _HOUR, _NO_YEAR = 3600, 4
 _SMALLEST_DATE = 20_000  # a spreadsheet's count of days; a smaller number is no date
 _LONGEST_DATE = 80  # characters
@@ -31,6 +33,9 @@ _ZONE_HOURS = frozendict(
     EST=-5, EDT=-4, CST=-6, CDT=-5, MST=-7, MDT=-6, PST=-8, PDT=-7, BST=1, CET=1, CEST=2
 )
 _FIX = "write the dates as 2026-03-31 09:10, or name another column with --column date=NAME"
+
+
+type _First = Literal["day", "month", "year"]  # what a date of three short numbers begins with
 
 
 class _Time(NamedTuple):
@@ -55,7 +60,7 @@ def _clock(match: re.Match[str], has_hours: bool) -> _Time:
     return _Time(seconds / (60 if is_minutes else 1) + float(f"0.{(fraction or '')[1:]}"), "clock")
 
 
-def _calendar(text: str, day_first: bool) -> _Time | None:
+def _calendar(text: str, first: _First) -> _Time | None:
     zones = [""]
 
     def offset(name: str | None, seconds: int | None) -> int | None:
@@ -67,9 +72,16 @@ def _calendar(text: str, day_first: bool) -> _Time | None:
     except ValueError:
         # dateutil reads "GMT+1" as POSIX does, an hour behind, and JavaScript means an hour ahead.
         text = re.sub(r"(?:GMT|UTC)(?=[+-]\d)| \([^()]*\)$", "", text)
-        day_first = day_first and _DAY_AND_MONTH.search(text) is not None
-        start = datetime(_NO_YEAR, 1, 1)
-        moment = parser.parse(text, default=start, dayfirst=day_first, tzinfos=offset)
+        if dotted := _DOTTED_CLOCK.fullmatch(text):
+            text = dotted[1] + dotted[2].replace(".", ":")
+        is_numeric = _NUMERIC.search(text) is not None
+        moment = parser.parse(
+            text,
+            default=datetime(_NO_YEAR, 1, 1),
+            dayfirst=is_numeric and first == "day",
+            yearfirst=is_numeric and first == "year",
+            tzinfos=offset,
+        )
     if moment.year == _NO_YEAR:
         return None
     if moment.tzinfo:
@@ -77,33 +89,54 @@ def _calendar(text: str, day_first: bool) -> _Time | None:
     return _Time(moment.replace(tzinfo=UTC).timestamp(), zones[-1])
 
 
-def _time(text: str, day_first: bool, has_hours: bool) -> _Time | None:
+def _time(text: str, first: _First, has_hours: bool) -> _Time | None:
     if len(text := collapse(text)) > _LONGEST_DATE:
         return None
     if re.fullmatch(r"\d+(\.\d+)?", text):
-        return _Time(float(text), "number") if float(text) >= _SMALLEST_DATE else None
+        number = float(text) / (1000 if _MILLISECONDS.fullmatch(text) else 1)
+        return _Time(number, "number") if number >= _SMALLEST_DATE else None
     if match := _CLOCK_ALONE.fullmatch(text):
         return _clock(match, has_hours)
     if (days := text[:5]).isdecimal() and (match := _CLOCK_ALONE.fullmatch(text, 6)):
         return _Time(int(days) + _clock(match, has_hours=False).seconds / (24 * _HOUR), "number")
     with suppress(ValueError, ArithmeticError):
-        return _calendar(text, day_first)
+        return _calendar(text, first)
     return None
 
 
-def _readings(dates: Iterable[str]) -> list[dict[str, _Time]]:
-    """The dates that can be read: once, or twice if day and month could stand either way round."""
+def _firsts(dates: Iterable[str]) -> list[_First]:
+    """What a file's numeric dates may begin with.
+
+    In `26-03-04` the year may be at either end. It is not at one that varies far more than the
+    other, since a file's days differ more than its years.
+    """
+    if not (numeric := list(filter(None, map(_NUMERIC.search, dates)))):
+        return ["day"]
+    left, middle, right = ([int(match[n]) for match in numeric] for n in (1, 3, 4))
+    firsts: list[_First] = ["day"] if max(left) > 12 else []
+    firsts += ["month"] if max(middle) > 12 else []
+    if not firsts:  # dates with full stops never have the month first
+        firsts = ["day"] if all(match[2] == "." for match in numeric) else ["day", "month"]
+    are_days = max(middle) <= 12 and min(right) >= 1 and max(right) <= 31
+    if not are_days or any(len(match[1]) == 1 for match in numeric):
+        return firsts
+    if max(left) > 31 or any(len(match[4]) == 1 for match in numeric):
+        return ["year"]
+    left_range, right_range = max(left) - min(left), max(right) - min(right)
+    is_recent = min(left) > 12  # a smaller number is far more often a month or a day than a year
+    if right_range > 2 * left_range + 1:
+        return ["year"] if is_recent else [*firsts, "year"]
+    return [*firsts, "year"] if is_recent and left_range <= 2 * right_range + 1 else firsts
+
+
+def _readings(dates: Iterable[str]) -> dict[_First, dict[str, _Time]]:
+    """The dates that can be read, in each way that their numbers allow."""
     distinct = set(dates)
-    numeric = list(filter(None, map(_DAY_AND_MONTH.search, distinct)))
-    orders = [True] if any(int(match[1]) > 12 for match in numeric) else []
-    orders += [False] if any(int(match[3]) > 12 for match in numeric) else []
-    if not orders:  # dates with full stops have the day first, in every country
-        orders = [True] if all(match[2] == "." for match in numeric) else [True, False]
     has_hours = any(date.count(":") == 2 and _CLOCK_ALONE.fullmatch(date) for date in distinct)
-    return [
-        {date: time for date in distinct if (time := _time(date, day_first, has_hours))}
-        for day_first in orders
-    ]
+    return {
+        first: {date: time for date in distinct if (time := _time(date, first, has_hours))}
+        for first in _firsts(distinct)
+    }
 
 
 def _seconds(times: Sequence[_Time]) -> list[float]:
@@ -156,23 +189,24 @@ def time_orders(conversations: Sequence[tuple[str, Sequence[str]]]) -> list[list
     """For each place and its turns' dates, the turns' indices in time order.
 
     The conversations are one file's, which spells its dates in one way and lists its turns in one
-    direction. That settles day against month, and the order of turns with equal times.
+    direction. That settles day against month and year, and the order of equal times.
     """
     readings = _readings(date for _, dates in conversations for date in dates if date)
-    trends = [
-        sum(_trend(_seconds([times[d] for d in ds if d in times])) for _, ds in conversations)
-        for times in readings
-    ]
+    trends = {
+        way: sum(_trend(_seconds([times[d] for d in ds if d in times])) for _, ds in conversations)
+        for way, times in readings.items()
+    }
+    usual = next(iter(readings))
     found, is_warned = [], False
     for place, dates in conversations:
-        first, *others = (_order(dates, *r, place) for r in zip(readings, trends, strict=True))
-        if others and others != [first]:
-            unclear = next((d for d in dates if readings[0].get(d) != readings[1].get(d)), dates[0])
+        orders = {way: _order(dates, times, trends[way], place) for way, times in readings.items()}
+        if other := next((way for way in orders if orders[way] != orders[usual]), None):
+            unclear = (d for d in dates if readings[usual].get(d) != readings[other].get(d))
             raise InputError(
-                f"{place}: the order of the turns depends on whether '{unclear}' has the day or "
-                f"the month first; {_FIX}"
+                f"{place}: the order of the turns depends on whether '{next(unclear, dates[0])}' "
+                f"has the {usual} or the {other} first; {_FIX}"
             )
-        unread = next((date for date in dates if date and date not in readings[0]), None)
+        unread = next((date for date in dates if date and date not in readings[usual]), None)
         if unread and len(set(dates)) > 1 and not is_warned:
             logger.warning(
                 "%s: '%s' is not a full date, so check that the file lists the oldest turn first",
@@ -180,7 +214,7 @@ def time_orders(conversations: Sequence[tuple[str, Sequence[str]]]) -> list[list
                 unread[:_LONGEST_DATE],
             )
             is_warned = True
-        found.append(first)
+        found.append(orders[usual])
     return found
 
 
@@ -191,7 +225,7 @@ def in_time_order(messages: Sequence[Message], place: str) -> list[Message]:
 
 def is_newest_first(dates: Sequence[str]) -> bool:
     """Whether full dates run backwards throughout, however they are read."""
-    for times in _readings([*dates[:50], *dates[-50:]]):
+    for times in _readings([*dates[:50], *dates[-50:]]).values():
         known = [times[date] for date in dates if date in times and times[date].scale != "clock"]
         if len(set(known)) < 2 or known != sorted(known, reverse=True):
             return False

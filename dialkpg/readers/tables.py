@@ -9,7 +9,7 @@ from dialkpg.readers import limits
 from dialkpg.readers.bodies import own_words
 from dialkpg.readers.chat_messages import message_field, parts_text, said_instead
 from dialkpg.readers.columns import Columns, column_key, find_columns
-from dialkpg.readers.dates import STAMP, is_newest_first, time_orders
+from dialkpg.readers.dates import CLOCK, is_newest_first, time_orders
 from dialkpg.readers.html_text import html_text, plain_text
 from dialkpg.readers.roles import is_machine, stated_role
 from dialkpg.readers.rows import Message, Row, conversation
@@ -23,6 +23,8 @@ _FLAGS = frozendict(
 _PRIVATE_TYPE = re.compile(r"note(?:and\w+)?|(?:private|internal)(?:note|comment|message)?")
 _HTML_LINES = re.compile(r"(?:<br ?/?>|</p><p>|</div><div>)[^:<]{1,60}:")
 _TIME_OF_DAY = re.compile(r"\d{1,2}:\d\d|\d\d\.\d\d(?:\.\d\d)?$")
+_EPOCH = re.compile(r"1\d{9}(?:\d{3})?(?:\.\d+)?")
+_YEAR_SECONDS = 365 * 24 * 3600
 
 type _Thread = tuple[str | None, list[Row]]  # a conversation's id and rows
 
@@ -132,11 +134,18 @@ def _threads(rows: Sequence[Row], found: Columns) -> list[_Thread]:
     return list(groups.items())
 
 
+def _are_times(cells: Sequence[str]) -> bool:
+    """Long numbers may be ids, so they count only as seconds since 1970 within one year."""
+    if all(map(_EPOCH.fullmatch, cells)):
+        return int(max(cells)[:10]) - int(min(cells)[:10]) < _YEAR_SECONDS
+    return all(re.search(CLOCK, cell[:100]) for cell in cells)
+
+
 def _check_direction(rows: Sequence[Row], found: Columns) -> None:
     """Times under a name that is not known may show that a conversation is listed backwards."""
     for column in (c for c in rows[0].fields if c not in found.values()):
         cells = [str(row.fields.get(column)) for row in rows]
-        if all(re.fullmatch(STAMP, cell) for cell in cells) and is_newest_first(cells):
+        if _are_times(cells) and is_newest_first(cells):
             raise rows[0].error(
                 f"by '{column}', the newest turn is listed first; if that is when the turns were "
                 f"said, give --column 'date={column}', and otherwise remove the column"
@@ -158,9 +167,10 @@ def _gather(rows: Sequence[Row], found: Columns, left_out: Counter[str]) -> Iter
             f"'{found['text']}' is empty throughout; choose with --column text=NAME"
         )
     threads = _threads(rows, found)
-    if "date" not in found:
+    dated = [(t[0].place, [_moment(row, found)[1] for row in t]) for _, t in threads]
+    if all(len(set(dates)) == 1 for _, dates in dated):  # no dates, or only each ticket's own
         _check_direction(max((members for _, members in threads), key=len), found)
-    orders = time_orders([(t[0].place, [_moment(row, found)[1] for row in t]) for _, t in threads])
+    orders = time_orders(dated)
     for (id_, members), order in zip(threads, orders, strict=True):
         ordered, messages = [members[n] for n in order], []
         for row in ordered:
