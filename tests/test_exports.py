@@ -569,3 +569,77 @@ read_rows("tests/cases/formats/tickets.parquet")
 def test_a_refusal_names_the_fix(read, content, options, message):
     with pytest.raises(InputError, match=message):
         read(content, **options)
+
+
+def notes_table(columns, public, private):
+    rows = [("Ines Roth", ASKED, public), ("Kofi Adu", "It leaks.", private), (*CHAT[1], public)]
+    return f"ticket;author;text;{columns}\n" + "".join(f"7;{';'.join(row)}\n" for row in rows)
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        ("Is Internal Note", "No", "Yes"),
+        ("IsPublished", "true", "false"),
+        ("comment_is_public", "1", "0"),
+        ("private;internal", "0;0", "0;1"),
+        ("visibility;type", ";reply", ";note"),
+    ],
+)
+def test_any_column_may_mark_a_private_note(read, caplog, marks):
+    assert read(notes_table(*marks), "a.csv") == [LINES]
+    assert "left out 1 private note" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("marks", "field", "message"),
+    [
+        (("kind", "Reply", "Private note"), "type", "line 2: does 'kind' mark private notes"),
+        (("visible to user", "y", "n"), "public", "--column 'public=visible to user'"),
+        (("visibility", "Public", "Agents only"), None, "line 3: is a row whose 'visibility' is"),
+    ],
+)
+def test_a_column_that_may_mark_private_notes_is_refused(read, marks, field, message):
+    with pytest.raises(InputError, match=message):
+        read(notes_table(*marks), "a.csv")
+    if field:
+        assert read(notes_table(*marks), "a.csv", columns={field: marks[0]}) == [LINES]
+
+
+def test_a_column_that_describes_the_speaker_marks_no_note(read):
+    table = f"author;user type;text\nInes Roth;external;{ASKED}\nKofi Adu;internal;{ANSWERED}"
+    assert read(table, "a.csv") == [LINES]
+
+
+def test_private_notes_among_messages_are_left_out(read, caplog):
+    asked, answered = ({"sender": {"name": name}, "content": text} for name, text in CHAT)
+    note = {"sender": "Kofi Adu", "content": "It leaks.", "private": True}
+    assert read({"messages": [asked, note, answered]}, "a.json") == [LINES]
+    listed = [{"role": "user", "content": ASKED}, note | {"role": "agent"}]
+    assert read(listed, "a.json") == [[f"user: {ASKED}"]]
+    assert caplog.text.count("left out 1 private note") == 2
+
+
+def test_a_parent_that_is_no_message_may_be_the_ticket(read):
+    table = "ParentId,Author,Body\nA,Al,One?\nA,Bo,Yes.\nB,Cy,Two?\nB,Bo,No."
+    with pytest.raises(InputError, match="does 'parentid' tell the conversations apart"):
+        read(table, "a.csv")
+    assert len(read(table, "a.csv", columns={"id": "ParentId"})) == 2
+
+
+@pytest.mark.parametrize(
+    "output", [ANSWERED, [{"role": "assistant", "content": [{"text": ANSWERED}]}]]
+)
+def test_the_input_and_output_of_the_responses_api(read, output):
+    items = [{"role": "user", "content": ASKED}, {"type": "function_call_output", "output": "28"}]
+    found = read({"input": items, "output": output}, "a.json")
+    assert found == [[f"user: {ASKED}", f"assistant: {ANSWERED}"]]
+
+
+def test_messages_that_are_listed_newest_first_are_turned_round(read):
+    messages = [
+        {"author": name, "text": text, "createdAt": f"2026-03-04T09:0{n}:00Z"}
+        for n, (name, text) in enumerate(CHAT)
+    ]
+    assert read({"messages": messages[::-1]}, "a.json") == [LINES]
+    assert read({"messages": messages}, "a.json") == [LINES]

@@ -11,7 +11,10 @@ _SHAREGPT_TOOLS = frozenset({"function_call", "function_response", "observation"
 
 def message_field(row: Row) -> str | None:
     """The field in which a record lists its messages."""
-    return next(filter(row.is_list, _LIST_FIELDS), None)
+    if field := next(filter(row.is_list, _LIST_FIELDS), None):
+        return field
+    items = row.fields["input"] if row.is_list("input") else ()  # OpenAI's Responses API
+    return "input" if any(isinstance(item, dict) and "role" in item for item in items) else None
 
 
 def parts_text(message: Row, field: str) -> str:
@@ -44,9 +47,30 @@ def _is_said(message: Row) -> bool:
     return message.text("type") != "reasoning"
 
 
-def message_turns(record: Row) -> Iterator[Row]:
+def _messages(record: Row) -> list[Row]:
+    """The Responses API keeps the last reply apart from the messages that led to it."""
     field = "messages" if "messages" in record else message_field(record) or ""
-    for message in filter(_is_said, record.rows(field, "message")):
+    messages = record.rows(field, "message")
+    if field != "input" or "output" not in record:
+        return messages
+    if record.is_list("output"):
+        return messages + record.rows("output", "output")
+    return [*messages, Row({"role": "assistant", "text": record.lines("output")}, record.place)]
+
+
+def _sender(message: Row) -> str | None:
+    """Helpdesks have their own words for it, and some give an object."""
+    for field in ("sender", "author"):
+        if isinstance(value := message.fields.get(field), str | dict):
+            return (
+                message.text(field) if isinstance(value, str) else message.child(field).text("name")
+            )
+    return None
+
+
+def message_turns(record: Row) -> Iterator[Row]:
+    for message in filter(_is_said, _messages(record)):
         if (text := _words(message)).strip():
             speaker = message.text("speaker", "name", "from")
+            speaker = speaker or (None if "role" in message else _sender(message))
             yield Row(message.fields | {"speaker": speaker, "text": text}, message.place)

@@ -55,6 +55,7 @@ FIELDS = tuple(_USUAL)
 _KNOWN = frozenset(
     {name for tiers in _USUAL.values() for tier in tiers for name in tier.split()} | {"messages"}
 ) - {"type", "visibility"}
+_DATE_COLUMNS = frozenset(" ".join(_USUAL["date"]).split())
 
 type Columns = Mapping[str, str]  # a field, and its column
 
@@ -66,6 +67,10 @@ def column_key(column: str) -> str:
 def is_known(column: str, named: Columns) -> bool:
     key = column_key(column)
     return key in _KNOWN or key in map(column_key, named.values())
+
+
+def is_date_column(column: str) -> bool:
+    return column_key(column) in _DATE_COLUMNS
 
 
 def has_words(header: Iterable[str], named: Columns) -> bool:

@@ -3,24 +3,20 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import chain, islice
 
 from dialkpg.readers import limits
 from dialkpg.readers.bodies import own_words
 from dialkpg.readers.chat_messages import message_field, parts_text, said_instead
-from dialkpg.readers.columns import Columns, column_key, find_columns
+from dialkpg.readers.columns import Columns, column_key, find_columns, is_date_column
 from dialkpg.readers.dates import CLOCK, is_newest_first, time_orders
 from dialkpg.readers.html_text import html_text, plain_text
+from dialkpg.readers.privacy import Marks, find_marks, flag, is_private
 from dialkpg.readers.roles import is_machine, stated_role
 from dialkpg.readers.rows import Message, Row, conversation
 from dialkpg.readers.threads import linked_groups
 
 _RECORD_FIELDS = ("turns", "sessions", "messages", "history", "utterances")
-_FLAGS = frozendict(
-    dict.fromkeys(("true", "t", "yes", "y", "1", "1.0", "wahr", "vrai", "verdadero"), True)
-    | dict.fromkeys(("false", "f", "no", "n", "0", "0.0", "falsch", "faux", "falso"), False)
-)
-_PRIVATE_TYPE = re.compile(r"note(?:and\w+)?|(?:private|internal)(?:note|comment|message)?")
 _HTML_LINES = re.compile(r"(?:<br ?/?>|</p><p>|</div><div>)[^:<]{1,60}:")
 _TIME_OF_DAY = re.compile(r"\d{1,2}:\d\d|\d\d\.\d\d(?:\.\d\d)?$")
 _EPOCH = re.compile(r"1\d{9}(?:\d{3})?(?:\.\d+)?")
@@ -49,21 +45,9 @@ def _id(row: Row, found: Columns, field: str) -> str | None:
     return re.sub(r"^(\d+)\.0$", r"\1", id_) or None
 
 
-def _flag(row: Row, found: Columns, field: str) -> bool | None:
-    value = str(row.fields.get(found.get(field, ""), "")).strip()
-    if value and value.lower() not in _FLAGS:
-        raise row.error(
-            f"'{found[field]}' must be true or false, not '{value[:40]}'; "
-            "rename the column if it means something else"
-        )
-    return _FLAGS.get(value.lower())
-
-
-def _omission(row: Row, found: Columns) -> str | None:
+def _omission(row: Row, found: Columns, marks: Marks) -> str | None:
     """Why a row is no turn."""
-    kind = column_key(str(row.fields.get(found.get("type", ""), "")))
-    is_private = _flag(row, found, "public") is False or _flag(row, found, "private")
-    if is_private or _PRIVATE_TYPE.fullmatch(kind):
+    if is_private(row, marks):
         return "private note"
     return "system notice" if is_machine(_cell(row, found, "role")) else None
 
@@ -84,7 +68,7 @@ def _message(row: Row, found: Columns) -> Message:
     text = text or (said_instead(row) if column == "content" else "")
     limits.check_conversation(row.place, characters=len(text))
     role = _cell(row, found, "role") if stated_role(row, found.get("role", "")) else None
-    if not role and (inbound := _flag(row, found, "inbound")) is not None:
+    if not role and (inbound := flag(row, found.get("inbound", ""))) is not None:
         role = "seeker" if inbound else "responder"
     knowledge = row.texts(found["knowledge"]) if "knowledge" in found else ()
     speaker, date = _cell(row, found, "speaker") or "", _moment(row, found)[0]
@@ -93,7 +77,8 @@ def _message(row: Row, found: Columns) -> Message:
 
 def _check_one_conversation(rows: Sequence[Row], found: Columns) -> None:
     """Without an id the table is one conversation, unless another column may tell several apart."""
-    for column in dict.fromkeys(c for row in rows for c in row.fields if c not in found.values()):
+    taken = set(found.values()) - {found.get("reply_to")}  # a "parent" may be the ticket
+    for column in dict.fromkeys(c for row in rows for c in row.fields if c not in taken):
         looks_like_id = re.search(r"(id|ref|number|no|key)$", column_key(column))
         if looks_like_id and 1 < len({row.text(column) for row in rows}) < len(rows):
             raise rows[0].error(
@@ -170,11 +155,11 @@ def _gather(rows: Sequence[Row], found: Columns, left_out: Counter[str]) -> Iter
     dated = [(t[0].place, [_moment(row, found)[1] for row in t]) for _, t in threads]
     if all(len(set(dates)) == 1 for _, dates in dated):  # no dates, or only each ticket's own
         _check_direction(max((members for _, members in threads), key=len), found)
-    orders = time_orders(dated)
+    orders, marks = time_orders(dated), find_marks([members for _, members in threads], found)
     for (id_, members), order in zip(threads, orders, strict=True):
         ordered, messages = [members[n] for n in order], []
         for row in ordered:
-            if omission := _omission(row, found):
+            if omission := _omission(row, found, marks):
                 left_out[omission] += 1
             else:
                 messages.append(_message(row, found))
@@ -195,12 +180,37 @@ def _dialogue_row(row: Row, found: Columns) -> Row:
     return Row(fields, row.place)
 
 
+def _is_backwards(messages: Sequence[object]) -> bool:
+    fields = messages[0] if messages and isinstance(messages[0], dict) else {}
+    if not (field := next((name for name in fields if is_date_column(name)), None)):
+        return False
+    dates = [str(m.get(field, "")) if isinstance(m, dict) else "" for m in messages]
+    return is_newest_first([dates[0], dates[-1]]) and is_newest_first(dates)
+
+
+def _public_record(record: Row, left_out: Counter[str]) -> Row:
+    """A helpdesk may list a record's messages newest first, and with private notes among them."""
+    if not record.is_list("messages"):
+        return record
+    messages = record.fields["messages"]
+    said = [
+        message
+        for message in messages
+        if not isinstance(message, dict)
+        or not (message.get("private") is True or message.get("public") is False)
+    ]
+    left_out["private note"] += len(messages) - len(said)
+    if _is_backwards(said):
+        said.reverse()
+    return record if said == messages else Row(record.fields | {"messages": said}, record.place)
+
+
 def conversation_rows(rows: Iterable[Row], named: Columns, left_out: Counter[str]) -> list[Row]:
     """Rows that are records already, or hold no conversation, pass as they are."""
     rest = iter(rows)
     table = list(islice(rest, limits.CONVERSATION_TURNS + 1))
     if not table or is_record(table[0]):
-        return [*table, *rest]
+        return [_public_record(record, left_out) for record in chain(table, rest)]
     found = find_columns(table, named)
     if len(table) > limits.CONVERSATION_TURNS:
         if found and "dialogue" not in found:  # one endless conversation: read no further

@@ -26,7 +26,8 @@ def _conversations(messages: list[Row], place: str, source: Source) -> list[Row]
     ids = [id_ for message in messages if (id_ := message.text("id"))]
     if len(set(ids)) < len(ids):  # an id that recurs is a conversation's
         return conversation_rows(messages, {}, source.left_out)
-    return [Row({"messages": [message.fields for message in messages]}, place)] if messages else []
+    record = Row({"messages": [message.fields for message in messages]}, place)
+    return conversation_rows([record], {}, source.left_out) if messages else []
 
 
 def read(source: Source) -> Iterator[Row]:
