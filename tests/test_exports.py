@@ -643,3 +643,47 @@ def test_messages_that_are_listed_newest_first_are_turned_round(read):
     ]
     assert read({"messages": messages[::-1]}, "a.json") == [LINES]
     assert read({"messages": messages}, "a.json") == [LINES]
+
+
+@pytest.mark.parametrize(
+    "quotation",
+    [
+        "Sent from my iPhone\n\n> On 4 Mar 2026, at 10:00, Al <al@mail.example> wrote:\n>\n> No.",
+        "> Il giorno 4 mar 2026, alle 10:00, Al <al@mail.example> ha scritto:\n> \n> No.",
+        "<blockquote>On 4 Mar 2026, at 10:00, Al wrote:<br>No.</blockquote>",
+        "##- Bitte oberhalb antworten -##\n\nYour request was updated. No.",
+        "--- Reply above this line ---\nNo.",
+    ],
+)
+def test_quoted_mail_that_no_line_above_it_introduces(read, caplog, quotation):
+    row = {"ticket": 1, "author": "Kofi Adu", "body": f"{ANSWERED}\n\n{quotation}"}
+    assert read(row, "a.json") == [LINES[1:]]
+    assert "1 quoted mail" in caplog.text
+
+
+def test_times_that_a_teams_message_lists_are_no_speakers(read):
+    chat = "Al Roy 9:00\nWhen?\nBo Lin 9:01\nOn\nFriday 10:30\nMonday 11:00\nor later.\n"
+    assert read(chat) == [["Al Roy: When?", "Bo Lin: On Friday 10:30 Monday 11:00 or later."]]
+    chat = "Al Roy 9:00 AM\nCome on\nFriday 10:30\nplease.\nBo Lin 9:01 AM\nYes.\n"
+    assert read(chat) == [["Al Roy: Come on Friday 10:30 please.", "Bo Lin: Yes."]]
+
+
+def test_reactions_in_a_copied_teams_chat_are_left_out(read):
+    chat = f"[9:00 AM] Ines Roth\n{ASKED}\n[9:02 AM] Kofi Adu\n{ANSWERED}\n like 2 heart 1\n"
+    assert read(chat) == [LINES]
+
+
+def test_a_dated_line_in_a_whatsapp_message_is_no_notice(read):
+    chat = "4/3/26, 9:01 - Al: When?\n4/3/26, 9:02 - Bo: Then:\n5.3.26 10:00 - pickup\n"
+    assert read(chat) == [["Al: When?", "Bo: Then: 5.3.26 10:00 - pickup"]]
+
+
+def test_a_zoom_chat_in_another_language_is_refused(read):
+    chat = "09:00:01 Von Al an Alle:\n\tWann?\n09:00:02 Von Bo an Cy(Direktnachricht):\n\tNie.\n"
+    with pytest.raises(InputError, match="line 1: a Zoom chat in another language"):
+        read(chat)
+
+
+def test_a_pasted_line_with_a_time_introduces_no_mail(read):
+    row = {"ticket": 1, "author": "Al", "body": "It says\n> failed at 10:30:\n> disk full"}
+    assert read(row, "a.json") == [["Al: It says failed at 10:30: disk full"]]

@@ -30,6 +30,10 @@ _DISCLAIMER = re.compile(
 )
 _HEADER = re.compile(r"\*?[^\W\d][\w -]{0,20}:")
 _RULE = re.compile(r"[-_]{3,}")
+# Helpdesks begin their mail with such a line, so what a reply has below it is theirs.
+_REPLY_MARKER = re.compile(
+    r"##-.+-##|[-#=_*]{2,}.{0,40}\babove this line\b.{0,40}[-#=_*]{2,}", re.I
+)
 _HEADER_LINES = 8
 _LONGEST_INTRODUCTION = 400  # characters
 _QUOTED_FROM = 20  # how many earlier messages a bare `>` line is sought in
@@ -56,6 +60,8 @@ def _fields(lines: Iterable[str]) -> dict[str, str]:
 def _introduction(lines: Sequence[str], n: int) -> tuple[int, dict[str, str]] | None:
     """How many lines from `n` on are "On ... wrote:" or a block of headers, and what they say."""
     window = [collapse(line[:_LONGEST_INTRODUCTION]) for line in lines[n : n + _HEADER_LINES]]
+    if _REPLY_MARKER.fullmatch(window[0]) and any(lines[max(n - _HEADER_LINES, 0) : n]):
+        return 1, {}
     if window[0].endswith(":") and (fields := _fields(window[:1])):
         return 1, fields
     is_wrapped = len(window) > 1 and window[1].endswith(":") and not _fields(window[1:2])
@@ -70,9 +76,24 @@ def _introduction(lines: Sequence[str], n: int) -> tuple[int, dict[str, str]] | 
     return None
 
 
+def _with_introduction_unquoted(lines: list[str]) -> list[str]:
+    """Apple Mail writes "On ... wrote:" as the first line of the quotation, not above it."""
+    if (n := next((n for n, line in enumerate(lines) if line.startswith(">")), None)) is None:
+        return lines
+    inner = [line.removeprefix(">").strip() for line in lines[n : n + 2]]
+    is_attributed = "@" in inner[0] and re.search(CLOCK, inner[0][:_LONGEST_INTRODUCTION])
+    found = _introduction(inner, 0)
+    if not found and is_attributed:  # in a language that quotequail does not know
+        found = _introduction([inner[0], ">"], 0)
+    if not found or any(_introduction(lines, above) for above in range(n) if lines[above]):
+        return lines
+    return [*lines[:n], *inner[: found[0]], *lines[n + found[0] :]]
+
+
 def split_quoted(body: str) -> tuple[str, Message | None]:
     """A mail's own text, and the earlier mail that it quotes or forwards."""
-    lines = [line.strip() for line in body.splitlines()]
+    lines = [line.strip() for line in body.replace("\ufeff", "").splitlines()]
+    lines = _with_introduction_unquoted(lines)
     for n, line in enumerate(lines):
         if not line or line.startswith(">") or not (found := _introduction(lines, n)):
             continue

@@ -1,6 +1,7 @@
 """Microsoft Teams' transcripts and copied chats: a name and a time, and the words below them."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from dialkpg.readers.dates import CLOCK
@@ -18,6 +19,8 @@ _LAYOUTS = layouts(
     # Before 2023, a transcript had a line of times above each name.
     rf"(?P<date>{_OFFSET})\.\d+ --> {_OFFSET}\.\d+[ \t]*(?:\n{_NAME}[ \t]*)?$",
 )
+_SPACED, _COPIED_CHAT = _LAYOUTS[1:3]
+_REACTION = re.compile(r"^(?: (?:like|heart|laugh|surprised|sad|angry) \d+)+[ \t]*$", re.MULTILINE)
 _NOTICE = re.compile(r"^.{1,80} (?:started|stopped) transcription[ \t]*$", re.MULTILINE)
 
 
@@ -25,10 +28,32 @@ def matches(source: Source) -> bool:
     return find_layout(source, _LAYOUTS) is not None
 
 
+def _is_text(heading: re.Match[str], text: str, first: re.Match[str], is_in_list: bool) -> bool:
+    """Of a name that stands once. "Friday 10:30" in a message has the layout of a heading."""
+    has_halves = {h["date"][-1].isdigit() for h in (heading, first)}
+    return is_in_list or not text.strip() or len(has_halves) > 1
+
+
 def read(source: Source) -> Iterator[Row]:
-    messages = []
-    for heading, entry in entries(source, _LAYOUTS):
+    found = list(entries(source, _LAYOUTS))
+    uses = Counter(heading["speaker"] for heading, _ in found)
+    turns: list[tuple[re.Match[str], list[str]]] = []
+    is_in_list = False
+    for heading, entry in found:
         text, notices = _NOTICE.subn("", entry)
+        if heading.re is _COPIED_CHAT:
+            text, reactions = _REACTION.subn("", text)
+            notices += reactions
         source.left_out["system notice"] += notices
-        messages.append(Message(collapse(heading["speaker"] or ""), text, heading["date"]))
+        is_doubtful = turns and heading.re is _SPACED and uses[heading["speaker"]] == 1
+        if is_doubtful and _is_text(heading, text, turns[0][0], is_in_list):
+            turns[-1][1].append(heading[0] + text)
+            is_in_list = not text.strip()
+        else:
+            turns.append((heading, [text]))
+            is_in_list = False
+    messages = (
+        Message(collapse(heading["speaker"] or ""), "".join(parts), heading["date"])
+        for heading, parts in turns
+    )
     yield conversation(source.id, messages, source.name)

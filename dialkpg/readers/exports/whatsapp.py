@@ -48,9 +48,26 @@ def _own_words(text: str, has_file: bool) -> str:
     return text.partition("\n")[2] if text.startswith(_MARK) else text
 
 
+def _punctuation(date: str) -> str:
+    return re.sub(r"[\w\s]", "", _DIRECTION_MARKS.sub("", date))
+
+
+def _entries(source: Source) -> Iterator[tuple[re.Match[str], str]]:
+    """A line with no name, and a date that is spelled unlike the app's, is part of a message."""
+    found = list(entries(source, _LAYOUTS))
+    spellings = {_punctuation(heading["date"]) for heading, text in found if _SPOKEN.match(text)}
+    whole: list[tuple[re.Match[str], list[str]]] = []
+    for heading, text in found:
+        if whole and _punctuation(heading["date"]) not in spellings:
+            whole[-1][1].append(heading[0] + text)
+        else:
+            whole.append((heading, [text]))
+    return ((heading, "".join(parts)) for heading, parts in whole)
+
+
 def read(source: Source) -> Iterator[Row]:
     messages = []
-    for heading, entry in entries(source, _LAYOUTS):
+    for heading, entry in _entries(source):
         spoken = _SPOKEN.match(entry)
         if spoken and _is_name(spoken[1]):
             text = _own_words(entry[spoken.end() :], _MARK in heading["mark"])

@@ -1,8 +1,10 @@
 """Zoom's saved chats, recordings' chats and saved captions."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
+from dialkpg.errors import InputError
 from dialkpg.readers.dates import CLOCK, STAMP
 from dialkpg.readers.exports.logs import entries, find_layout, layouts
 from dialkpg.readers.exports.subtitles import joined
@@ -16,6 +18,7 @@ _CAPTIONS, *_CHATS = layouts(
     rf"{_WHEN}\t(?P<speaker>[^\t\n]{{1,80}}):(?:\t|$)",
 )
 _LAYOUTS = (_CAPTIONS, *_CHATS)
+_ANY_HEADING = re.compile(rf"{_WHEN}\s+(?P<route>\S.*):")
 _DIRECT = re.compile(r"\((?:direct message|privately)\)$", re.IGNORECASE)
 _REACTION = re.compile(
     r'(?:Reacted to ["“].*["”] with \S+|Removed an? \S+ reaction from ["“].*["”])'
@@ -23,11 +26,28 @@ _REACTION = re.compile(
 _REPLYING = re.compile(r'Replying to ["“].{0,200}?["”]:?[ \t]*$', re.MULTILINE | re.DOTALL)
 
 
+def _is_translated(opening: Sequence[str]) -> bool:
+    """Whether headings above indented text share a first and an inner word, as "From" and "to"."""
+    routes = [
+        heading["route"].split()
+        for line, below in pairwise(opening)
+        if below.startswith("\t") and (heading := _ANY_HEADING.fullmatch(line))
+    ]
+    if len({tuple(words) for words in routes}) < 2 or len({words[0] for words in routes}) > 1:
+        return False
+    return bool(set.intersection(*(set(words[2:-1]) for words in routes)))
+
+
 def matches(source: Source) -> bool:
-    return find_layout(source, _LAYOUTS) is not None
+    return find_layout(source, _LAYOUTS) is not None or _is_translated(source.opening)
 
 
 def read(source: Source) -> Iterator[Row]:
+    if not (layout := find_layout(source, _LAYOUTS)):
+        raise InputError(
+            f"{source.name}, line 1: a Zoom chat in another language, whose direct messages cannot "
+            "be told; remove those, and write the headings as '09:10:05 From NAME to Everyone:'"
+        )
     messages = []
     for heading, text in entries(source, _LAYOUTS):
         route, text = collapse(heading["speaker"]), text.strip()
@@ -39,5 +59,5 @@ def read(source: Source) -> Iterator[Row]:
             reply = _REPLYING.match(text)
             speaker = re.sub(r"(.+) (?:to|To) .+", r"\1", route)
             messages.append(Message(speaker, text[reply.end() if reply else 0 :], heading["date"]))
-    is_captions = find_layout(source, _LAYOUTS) is _CAPTIONS
+    is_captions = layout is _CAPTIONS
     yield conversation(source.id, joined(messages) if is_captions else messages, source.name)
