@@ -523,6 +523,48 @@ def test_a_workbook_with_a_title_dates_and_other_sheets(read, caplog):
         read(workbook(Chats=[["role", "text"], ["boss", "Hi"]]), "a.xlsx")
 
 
+def open_document(rows):
+    def cell(value):
+        kind = {bool: "boolean", int: "float", datetime: "date", str: "string"}[type(value)]
+        name = "value" if kind == "float" else f"{kind}-value"
+        shown = value.isoformat() if kind == "date" else json.dumps(value).strip('"')
+        return f'<table:table-cell office:value-type="{kind}" office:{name}="{shown}"/>'
+
+    cells = "".join(f"<table:table-row>{''.join(map(cell, r))}</table:table-row>" for r in rows)
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table")
+    )
+    content = (
+        f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+        f'<table:table table:name="Chats">{cells}</table:table>'
+        "</office:spreadsheet></office:body></office:document-content>"
+    )
+    return zipped(
+        {
+            "mimetype": b"application/vnd.oasis.opendocument.spreadsheet",
+            "META-INF/manifest.xml": b"<manifest/>",
+            "content.xml": content.encode(),
+        }
+    )
+
+
+def test_older_and_open_workbooks(read, caplog):
+    """`cases/tickets.xls` has these rows too."""
+    rows = [
+        ["Ticket #", "Created at", "Author", "Public", "Comment"],
+        [8812, datetime(2026, 3, 4, 9, 12), "Kofi Adu", True, ANSWERED],
+        [8812, datetime(2026, 3, 4, 9, 11), "Kofi Adu", False, "It leaks."],
+        [8812, datetime(2026, 3, 4, 9, 10), "Ines Roth", True, ASKED],
+    ]
+    assert read(open_document(rows), "a.ods") == [LINES]
+    old = (ROOT / "tests/cases/tickets.xls").read_bytes()
+    assert read(old, "a.xls") == [LINES]
+    assert caplog.text.count("left out 1 private note") == 2
+    with pytest.raises(InputError, match=r"a\.xls: a damaged or locked workbook"):
+        read(old[:600], "a.xls")
+
+
 def test_an_edited_sheet_may_be_saved_as_a_workbook(tmp_path):
     (tmp_path / "a.xlsx").write_bytes(workbook(Points=[["id", "point"], [7, ANSWERED]]))
     [row] = read_sheet(tmp_path / "a.xlsx", ["id", "point"])
@@ -537,8 +579,24 @@ def test_parquet_may_hold_records(read):
 
 
 def test_references_may_be_a_workbook(tmp_path):
+    (tmp_path / "a.ods").write_bytes(open_document([["chat", "summary"], ["A: Hi", "A pool."]]))
+    assert read_texts(tmp_path / "a.ods", "reference").examples == [(("A pool.",),)]
     (tmp_path / "a.xlsx").write_bytes(workbook(A=[["dialogue", "summary"], [LINES[0], "A pool."]]))
     assert read_texts(tmp_path / "a.xlsx", "reference").examples == [(("A pool.",),)]
+
+
+def test_the_command_loads_no_format_and_a_file_loads_few():
+    script = """
+import sys
+def loaded(): return {name.rpartition(".")[2] for name in sys.modules if "readers." in name}
+import dialkpg.cli
+print(*loaded() & {"exports", "sources", "tables", "dates"})
+from dialkpg.readers.formats import parse_rows
+parse_rows('{"turns": [{"text": "Hi"}]}', "a.json")
+print(*loaded() & {"subtitles", "teams", "zoom", "irc", "whatsapp", "bodies", "html_text"})
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("\n\n", "")
 
 
 def test_other_libraries_load_only_for_their_formats_and_parquet_names_its_extra():

@@ -6,11 +6,11 @@ from dataclasses import replace
 
 from dialkpg.errors import InputError
 from dialkpg.readers import limits
-from dialkpg.readers.chat_messages import message_field, message_turns, parts_text
 from dialkpg.readers.roles import assign_roles, is_machine, stated_role
 from dialkpg.readers.rows import Row, collapse, name_key
-from dialkpg.readers.transcripts import split_dialogue, split_header
 from dialkpg.records import Session, Topic, Turn
+lazy from dialkpg.readers.chat_messages import message_field, message_turns, parts_text
+lazy from dialkpg.readers.transcripts import split_dialogue, split_header
 
 
 def _text(turn: Row) -> str:

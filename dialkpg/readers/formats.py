@@ -1,15 +1,16 @@
 """Files and folders as rows, whichever format they are in."""
 
 import logging
-from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator
 from pathlib import Path, PurePath
+from typing import NamedTuple
 
 from dialkpg.errors import InputError
 from dialkpg.readers.columns import Columns
 from dialkpg.readers.conversations import is_silent
-from dialkpg.readers.csv_rows import csv_rows, find_header
-from dialkpg.readers.exports import (
+from dialkpg.readers.rows import Row
+lazy from dialkpg.readers.csv_rows import csv_rows, find_header
+lazy from dialkpg.readers.exports import (
     chat_lists,
     intercom,
     irc,
@@ -25,8 +26,7 @@ from dialkpg.readers.exports import (
     zendesk,
     zoom,
 )
-from dialkpg.readers.rows import Row
-from dialkpg.readers.sources import (
+lazy from dialkpg.readers.sources import (
     Files,
     Reading,
     Source,
@@ -41,42 +41,54 @@ from dialkpg.readers.sources import (
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Format:
+_GENERAL_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".vtt"})
+# In a folder, a file with one of these is read only if it is in that suffix's format.
+_WORKBOOK, _PARQUET, _MAIL = (".xlsx", ".xls", ".ods"), (".parquet",), (".eml", ".mbox")
+_SRT, _IRC = (".srt",), (".log",)
+_SUFFIXES = _GENERAL_SUFFIXES.union(_WORKBOOK, _PARQUET, _MAIL, _SRT, _IRC)
+
+
+type _Matcher = Callable[[Source], bool]  # an alias, so that the class does not load `Source`
+
+
+class Format(NamedTuple):
     """`read` takes one file, or if `is_joint` all of a folder's, since threads run across them."""
 
-    matches: Callable[[Source], bool]
+    matches: _Matcher
     read: Callable[..., Iterable[Row]]
     suffixes: tuple[str, ...] = ()  # that a folder is searched for, beside the general ones
     is_joint: bool = False
 
 
-# A file has the first format that matches it.
-FORMATS = frozendict(
-    spreadsheet=Format(spreadsheets.matches, spreadsheets.read, (".xlsx", ".xls", ".ods")),
-    parquet=Format(parquet.matches, parquet.read, (".parquet",)),
-    mail=Format(mail.matches, mail.read, (".eml", ".mbox"), is_joint=True),
-    slack=Format(slack.matches, slack.read, is_joint=True),
-    zendesk=Format(zendesk.matches, zendesk.read),
-    intercom=Format(intercom.matches, intercom.read),
-    whisper=Format(whisper.matches, whisper.read),
-    chat_list=Format(chat_lists.matches, chat_lists.read),
-    json=Format(plain.is_json, plain.read_json),
-    webvtt=Format(subtitles.is_webvtt, subtitles.read_webvtt),
-    srt=Format(subtitles.is_srt, subtitles.read_srt, (".srt",)),
-    teams=Format(teams.matches, teams.read),
-    zoom=Format(zoom.matches, zoom.read),
-    irc=Format(irc.matches, irc.read, (".log",)),
-    whatsapp=Format(whatsapp.matches, whatsapp.read),
-    table=Format(plain.is_table, plain.read_table),
-    transcript=Format(plain.is_transcript, plain.read_transcript),
-)
-_GENERAL_SUFFIXES = frozenset({".json", ".jsonl", ".ndjson", ".csv", ".tsv", ".txt", ".vtt"})
-_SUFFIXES = _GENERAL_SUFFIXES.union(*(format_.suffixes for format_ in FORMATS.values()))
+def _slack() -> Format:
+    return Format(slack.matches, slack.read, is_joint=True)
+
+
+def _candidates(source: Source) -> Iterator[Format]:
+    """A file has the first format that matches it. A module loads when its row is reached."""
+    yield Format(spreadsheets.matches, spreadsheets.read, _WORKBOOK)
+    yield Format(parquet.matches, parquet.read, _PARQUET)
+    yield Format(mail.matches, mail.read, _MAIL, is_joint=True)
+    if source.is_json:
+        yield _slack()
+        yield Format(zendesk.matches, zendesk.read)
+        yield Format(intercom.matches, intercom.read)
+        yield Format(whisper.matches, whisper.read)
+        yield Format(chat_lists.matches, chat_lists.read)
+        yield Format(plain.is_json, plain.read_json)
+    yield Format(subtitles.is_webvtt, subtitles.read_webvtt)
+    if source.opening:
+        yield Format(subtitles.is_srt, subtitles.read_srt, _SRT)
+        yield Format(teams.matches, teams.read)
+        yield Format(zoom.matches, zoom.read)
+        yield Format(irc.matches, irc.read, _IRC)
+        yield Format(whatsapp.matches, whatsapp.read)
+    yield Format(plain.is_table, plain.read_table)
+    yield Format(plain.is_transcript, plain.read_transcript)
 
 
 def _format(source: Source) -> Format:
-    for format_ in FORMATS.values():
+    for format_ in _candidates(source):
         if format_.matches(source):
             return format_
     raise UnknownFormatError(
@@ -116,7 +128,7 @@ def _folder_rows(files: Files, name: str) -> list[Row]:
     users, metadata = slack.metadata(files)
     for path, source in files.items():
         if path in users:
-            joint.setdefault(FORMATS["slack"], []).append(source())
+            joint.setdefault(_slack(), []).append(source())
         elif path not in metadata:
             is_wanted = inner_path(path.name).suffix.lower() in _SUFFIXES
             if (found := _member_rows(source(), joint) if is_wanted else None) is None:

@@ -9,12 +9,12 @@ from dialkpg.errors import InputError
 from dialkpg.readers import conversations
 from dialkpg.readers.formats import parse_rows, read_rows, read_text
 from dialkpg.readers.rows import Row
-from dialkpg.readers.sources import inner_path
 from dialkpg.text.point_lists import SEPARATOR, split_points
+lazy from dialkpg.readers.sources import inner_path
 
 type Text = tuple[str, ...]
 
-_RECORD_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".parquet")
+_RECORD_SUFFIXES = (".json", ".jsonl", ".csv", ".tsv", ".xlsx", ".xls", ".ods", ".parquet")
 _LOG_LINES = frozendict(
     reference=re.compile(r"^T-(\d+)\t(.*)", re.MULTILINE),
     hypothesis=re.compile(r"^D-(\d+)\t[^\t\n]*\t?(.*)", re.MULTILINE),

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from dialkpg.readers import limits
-from dialkpg.readers.bodies import own_words
 from dialkpg.readers.chat_messages import message_field, parts_text, said_instead
 from dialkpg.readers.columns import Columns, column_key, find_columns, is_date_column
-from dialkpg.readers.dates import CLOCK, is_newest_first, time_orders
-from dialkpg.readers.html_text import html_text, plain_text
-from dialkpg.readers.privacy import Marks, find_marks, flag, is_private
 from dialkpg.readers.roles import is_machine, stated_role
 from dialkpg.readers.rows import Message, Row, conversation
-from dialkpg.readers.threads import linked_groups
+lazy from dialkpg.readers.bodies import own_words
+lazy from dialkpg.readers.dates import CLOCK, is_newest_first, time_orders
+lazy from dialkpg.readers.html_text import html_text, plain_text
+lazy from dialkpg.readers.privacy import Marks, find_marks, flag, is_private
+lazy from dialkpg.readers.threads import linked_groups
 
 _RECORD_FIELDS = ("turns", "sessions", "messages", "history", "utterances")
 _HTML_LINES = re.compile(r"(?:<br ?/?>|</p><p>|</div><div>)[^:<]{1,60}:")

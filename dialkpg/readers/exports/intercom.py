@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from dialkpg.readers.bodies import own_words
-from dialkpg.readers.dates import in_time_order, iso_date
-from dialkpg.readers.html_text import plain_text
 from dialkpg.readers.rows import Message, Row, conversation
 from dialkpg.readers.sources import Source
+lazy from dialkpg.readers.bodies import own_words
+lazy from dialkpg.readers.dates import in_time_order, iso_date
+lazy from dialkpg.readers.html_text import plain_text
 
 _SIDES = frozendict(
     dict.fromkeys(("user", "lead", "contact"), "seeker")

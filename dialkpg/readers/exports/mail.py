@@ -9,12 +9,12 @@ lazy from email.utils import getaddresses
 
 from dialkpg.errors import InputError
 from dialkpg.readers import limits
-from dialkpg.readers.bodies import split_quoted, without_formulas
-from dialkpg.readers.dates import time_orders
-from dialkpg.readers.html_text import html_text
 from dialkpg.readers.rows import Message, Row, collapse, conversation
 from dialkpg.readers.sources import Source, UnknownFormatError, decode
-from dialkpg.readers.threads import linked_groups
+lazy from dialkpg.readers.bodies import split_quoted, without_formulas
+lazy from dialkpg.readers.dates import time_orders
+lazy from dialkpg.readers.html_text import html_text
+lazy from dialkpg.readers.threads import linked_groups
 
 _MBOX_SEPARATOR = re.compile(rb"^From \S* +\w{3},? [^\n]*\d:\d\d[^\n]*\n", re.MULTILINE)
 _HEADERS = re.compile(rb"(?:[!-9;-~]{1,80}:[^\n]*\n(?:[ \t][^\n]*\S[^\n]*\n)*+)++")

@@ -10,7 +10,7 @@ from dialkpg.errors import InputError
 from dialkpg.readers import limits
 from dialkpg.readers.rows import Row, collapse
 from dialkpg.readers.sources import Source
-from dialkpg.readers.tables import conversation_rows
+lazy from dialkpg.readers.tables import conversation_rows
 
 _BATCH_ROWS = 1024
 

@@ -6,7 +6,7 @@ from dialkpg.readers.csv_rows import csv_rows
 from dialkpg.readers.rows import Message, Row, conversation
 from dialkpg.readers.sources import Source
 from dialkpg.readers.tables import conversation_rows, without_system
-from dialkpg.readers.transcripts import NOTICE_LINE, split_dialogue, split_header, title_length
+lazy from dialkpg.readers.transcripts import NOTICE_LINE, split_dialogue, split_header, title_length
 
 
 def is_json(source: Source) -> bool:

@@ -1,13 +1,13 @@
 """Slack's exports: a file for each day of a channel, and `users.json` beside the channels."""
 
-import html
 import re
 from collections.abc import Collection, Iterator, Mapping
 from pathlib import PurePath
+lazy import html
 
-from dialkpg.readers.dates import iso_date
 from dialkpg.readers.rows import Message, Row, conversation
 from dialkpg.readers.sources import Source
+lazy from dialkpg.readers.dates import iso_date
 
 _USER_FILES = ("users.json", "org_users.json")
 _DAY_FILE = re.compile(r"\d{4}-\d\d-\d\d\.json")

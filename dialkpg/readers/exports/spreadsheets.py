@@ -13,7 +13,7 @@ from dialkpg.readers.columns import has_words, is_known
 from dialkpg.readers.csv_rows import HEADER_SEARCH_ROWS, grid_rows
 from dialkpg.readers.rows import Row
 from dialkpg.readers.sources import Source, UnknownFormatError, is_zip, open_zip
-from dialkpg.readers.tables import conversation_rows, is_record
+lazy from dialkpg.readers.tables import conversation_rows, is_record
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"  # .xls, or a workbook with a password
 

@@ -1,18 +1,18 @@
 """WebVTT and SRT. A speaker is a voice tag or a `Name:` label."""
 
-import html
 import re
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import groupby
+lazy import html
 
 lazy import pysubs2
 
 from dialkpg.errors import InputError
 from dialkpg.readers.rows import Message, Row, collapse, conversation
 from dialkpg.readers.sources import Source
-from dialkpg.readers.transcripts import labelled, speaker_labels
+lazy from dialkpg.readers.transcripts import labelled, speaker_labels
 
 _TIMING = re.compile(r"\s*((?:\d+:)?\d\d:\d\d)[.,]\d+\s*-->")
 _VOICE = re.compile(r"<v(?:\.[^\s<>]*)?\s+([^<>]*)>")

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from datetime import timedelta
 
-from dialkpg.readers.exports.subtitles import joined
 from dialkpg.readers.rows import Message, Row, conversation
 from dialkpg.readers.sources import Source
 from dialkpg.readers.tables import is_record
+lazy from dialkpg.readers.exports.subtitles import joined
 
 
 def matches(source: Source) -> bool:

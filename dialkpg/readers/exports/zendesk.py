@@ -4,13 +4,13 @@ from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import dropwhile
 
-from dialkpg.readers.bodies import own_words
-from dialkpg.readers.dates import in_time_order
-from dialkpg.readers.html_text import html_text, plain_text
 from dialkpg.readers.rows import Message, Row, conversation
 from dialkpg.readers.sources import Source
 from dialkpg.readers.tables import is_record
-from dialkpg.readers.transcripts import NOTICE_LINE, split_dialogue
+lazy from dialkpg.readers.bodies import own_words
+lazy from dialkpg.readers.dates import in_time_order
+lazy from dialkpg.readers.html_text import html_text, plain_text
+lazy from dialkpg.readers.transcripts import NOTICE_LINE, split_dialogue
 
 _SIDES = frozendict({"end-user": "seeker", "agent": "responder", "admin": "responder"})
 _SYSTEM = "-1"  # the author of chat transcripts and of automatic comments
