@@ -745,3 +745,13 @@ def test_a_zoom_chat_in_another_language_is_refused(read):
 def test_a_pasted_line_with_a_time_introduces_no_mail(read):
     row = {"ticket": 1, "author": "Al", "body": "It says\n> failed at 10:30:\n> disk full"}
     assert read(row, "a.json") == [["Al: It says failed at 10:30: disk full"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("", "no records"), ("4/3/26, 9:01 - Al joined\n" * 2, "left out 2 system notices")],
+)
+def test_a_file_in_which_nobody_speaks_gets_one_line(read, caplog, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+    assert not caplog.text

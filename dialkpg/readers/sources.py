@@ -50,6 +50,8 @@ class Reading:
 
 def decode(data: bytes, name: str, encoding: str | None, declared: str | None = None) -> str:
     """`encoding` is the user's word, and `declared` a mail's own, which may be wrong."""
+    if not data:  # UnicodeDammit would log that it could not decode it
+        return ""
     if encoding is None:
         found = UnicodeDammit(data, [declared] if declared else [], user_encodings=_ENCODINGS)
         text = found.unicode_markup or ""

@@ -58,7 +58,7 @@ def _entries(source: Source) -> Iterator[tuple[re.Match[str], str]]:
     spellings = {_punctuation(heading["date"]) for heading, text in found if _SPOKEN.match(text)}
     whole: list[tuple[re.Match[str], list[str]]] = []
     for heading, text in found:
-        if whole and _punctuation(heading["date"]) not in spellings:
+        if whole and spellings and _punctuation(heading["date"]) not in spellings:
             whole[-1][1].append(heading[0] + text)
         else:
             whole.append((heading, [text]))
