@@ -523,6 +523,48 @@ def test_a_workbook_with_a_title_dates_and_other_sheets(read, caplog):
         read(workbook(Chats=[["role", "text"], ["boss", "Hi"]]), "a.xlsx")
 
 
+def open_document(rows):
+    def cell(value):
+        kind = {bool: "boolean", int: "float", datetime: "date", str: "string"}[type(value)]
+        name = "value" if kind == "float" else f"{kind}-value"
+        shown = value.isoformat() if kind == "date" else json.dumps(value).strip('"')
+        return f'<table:table-cell office:value-type="{kind}" office:{name}="{shown}"/>'
+
+    cells = "".join(f"<table:table-row>{''.join(map(cell, r))}</table:table-row>" for r in rows)
+    spaces = " ".join(
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table")
+    )
+    content = (
+        f"<office:document-content {spaces}><office:body><office:spreadsheet>"
+        f'<table:table table:name="Chats">{cells}</table:table>'
+        "</office:spreadsheet></office:body></office:document-content>"
+    )
+    return zipped(
+        {
+            "mimetype": b"application/vnd.oasis.opendocument.spreadsheet",
+            "META-INF/manifest.xml": b"<manifest/>",
+            "content.xml": content.encode(),
+        }
+    )
+
+
+def test_older_and_open_workbooks(read, caplog):
+    """`cases/tickets.xls` has these rows too."""
+    rows = [
+        ["Ticket #", "Created at", "Author", "Public", "Comment"],
+        [8812, datetime(2026, 3, 4, 9, 12), "Kofi Adu", True, ANSWERED],
+        [8812, datetime(2026, 3, 4, 9, 11), "Kofi Adu", False, "It leaks."],
+        [8812, datetime(2026, 3, 4, 9, 10), "Ines Roth", True, ASKED],
+    ]
+    assert read(open_document(rows), "a.ods") == [LINES]
+    old = (ROOT / "tests/cases/tickets.xls").read_bytes()
+    assert read(old, "a.xls") == [LINES]
+    assert caplog.text.count("left out 1 private note") == 2
+    with pytest.raises(InputError, match=r"a\.xls: a damaged or locked workbook"):
+        read(old[:600], "a.xls")
+
+
 def test_an_edited_sheet_may_be_saved_as_a_workbook(tmp_path):
     (tmp_path / "a.xlsx").write_bytes(workbook(Points=[["id", "point"], [7, ANSWERED]]))
     [row] = read_sheet(tmp_path / "a.xlsx", ["id", "point"])
@@ -537,8 +579,24 @@ def test_parquet_may_hold_records(read):
 
 
 def test_references_may_be_a_workbook(tmp_path):
+    (tmp_path / "a.ods").write_bytes(open_document([["chat", "summary"], ["A: Hi", "A pool."]]))
+    assert read_texts(tmp_path / "a.ods", "reference").examples == [(("A pool.",),)]
     (tmp_path / "a.xlsx").write_bytes(workbook(A=[["dialogue", "summary"], [LINES[0], "A pool."]]))
     assert read_texts(tmp_path / "a.xlsx", "reference").examples == [(("A pool.",),)]
+
+
+def test_the_command_loads_no_format_and_a_file_loads_few():
+    script = """
+import sys
+def loaded(): return {name.rpartition(".")[2] for name in sys.modules if "readers." in name}
+import dialkpg.cli
+print(*loaded() & {"exports", "sources", "tables", "dates"})
+from dialkpg.readers.formats import parse_rows
+parse_rows('{"turns": [{"text": "Hi"}]}', "a.json")
+print(*loaded() & {"subtitles", "teams", "zoom", "irc", "whatsapp", "bodies", "html_text"})
+"""
+    done = subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True)
+    assert (done.stdout, done.stderr) == ("\n\n", "")
 
 
 def test_other_libraries_load_only_for_their_formats_and_parquet_names_its_extra():
@@ -569,3 +627,131 @@ read_rows("tests/cases/formats/tickets.parquet")
 def test_a_refusal_names_the_fix(read, content, options, message):
     with pytest.raises(InputError, match=message):
         read(content, **options)
+
+
+def notes_table(columns, public, private):
+    rows = [("Ines Roth", ASKED, public), ("Kofi Adu", "It leaks.", private), (*CHAT[1], public)]
+    return f"ticket;author;text;{columns}\n" + "".join(f"7;{';'.join(row)}\n" for row in rows)
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        ("Is Internal Note", "No", "Yes"),
+        ("IsPublished", "true", "false"),
+        ("comment_is_public", "1", "0"),
+        ("private;internal", "0;0", "0;1"),
+        ("visibility;type", ";reply", ";note"),
+    ],
+)
+def test_any_column_may_mark_a_private_note(read, caplog, marks):
+    assert read(notes_table(*marks), "a.csv") == [LINES]
+    assert "left out 1 private note" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("marks", "field", "message"),
+    [
+        (("kind", "Reply", "Private note"), "type", "line 2: does 'kind' mark private notes"),
+        (("visible to user", "y", "n"), "public", "--column 'public=visible to user'"),
+        (("visibility", "Public", "Agents only"), None, "line 3: is a row whose 'visibility' is"),
+    ],
+)
+def test_a_column_that_may_mark_private_notes_is_refused(read, marks, field, message):
+    with pytest.raises(InputError, match=message):
+        read(notes_table(*marks), "a.csv")
+    if field:
+        assert read(notes_table(*marks), "a.csv", columns={field: marks[0]}) == [LINES]
+
+
+def test_a_column_that_describes_the_speaker_marks_no_note(read):
+    table = f"author;user type;text\nInes Roth;external;{ASKED}\nKofi Adu;internal;{ANSWERED}"
+    assert read(table, "a.csv") == [LINES]
+
+
+def test_private_notes_among_messages_are_left_out(read, caplog):
+    asked, answered = ({"sender": {"name": name}, "content": text} for name, text in CHAT)
+    note = {"sender": "Kofi Adu", "content": "It leaks.", "private": True}
+    assert read({"messages": [asked, note, answered]}, "a.json") == [LINES]
+    listed = [{"role": "user", "content": ASKED}, note | {"role": "agent"}]
+    assert read(listed, "a.json") == [[f"user: {ASKED}"]]
+    assert caplog.text.count("left out 1 private note") == 2
+
+
+def test_a_parent_that_is_no_message_may_be_the_ticket(read):
+    table = "ParentId,Author,Body\nA,Al,One?\nA,Bo,Yes.\nB,Cy,Two?\nB,Bo,No."
+    with pytest.raises(InputError, match="does 'parentid' tell the conversations apart"):
+        read(table, "a.csv")
+    assert len(read(table, "a.csv", columns={"id": "ParentId"})) == 2
+
+
+@pytest.mark.parametrize(
+    "output", [ANSWERED, [{"role": "assistant", "content": [{"text": ANSWERED}]}]]
+)
+def test_the_input_and_output_of_the_responses_api(read, output):
+    items = [{"role": "user", "content": ASKED}, {"type": "function_call_output", "output": "28"}]
+    found = read({"input": items, "output": output}, "a.json")
+    assert found == [[f"user: {ASKED}", f"assistant: {ANSWERED}"]]
+
+
+def test_messages_that_are_listed_newest_first_are_turned_round(read):
+    messages = [
+        {"author": name, "text": text, "createdAt": f"2026-03-04T09:0{n}:00Z"}
+        for n, (name, text) in enumerate(CHAT)
+    ]
+    assert read({"messages": messages[::-1]}, "a.json") == [LINES]
+    assert read({"messages": messages}, "a.json") == [LINES]
+
+
+@pytest.mark.parametrize(
+    "quotation",
+    [
+        "Sent from my iPhone\n\n> On 4 Mar 2026, at 10:00, Al <al@mail.example> wrote:\n>\n> No.",
+        "> Il giorno 4 mar 2026, alle 10:00, Al <al@mail.example> ha scritto:\n> \n> No.",
+        "<blockquote>On 4 Mar 2026, at 10:00, Al wrote:<br>No.</blockquote>",
+        "##- Bitte oberhalb antworten -##\n\nYour request was updated. No.",
+        "--- Reply above this line ---\nNo.",
+    ],
+)
+def test_quoted_mail_that_no_line_above_it_introduces(read, caplog, quotation):
+    row = {"ticket": 1, "author": "Kofi Adu", "body": f"{ANSWERED}\n\n{quotation}"}
+    assert read(row, "a.json") == [LINES[1:]]
+    assert "1 quoted mail" in caplog.text
+
+
+def test_times_that_a_teams_message_lists_are_no_speakers(read):
+    chat = "Al Roy 9:00\nWhen?\nBo Lin 9:01\nOn\nFriday 10:30\nMonday 11:00\nor later.\n"
+    assert read(chat) == [["Al Roy: When?", "Bo Lin: On Friday 10:30 Monday 11:00 or later."]]
+    chat = "Al Roy 9:00 AM\nCome on\nFriday 10:30\nplease.\nBo Lin 9:01 AM\nYes.\n"
+    assert read(chat) == [["Al Roy: Come on Friday 10:30 please.", "Bo Lin: Yes."]]
+
+
+def test_reactions_in_a_copied_teams_chat_are_left_out(read):
+    chat = f"[9:00 AM] Ines Roth\n{ASKED}\n[9:02 AM] Kofi Adu\n{ANSWERED}\n like 2 heart 1\n"
+    assert read(chat) == [LINES]
+
+
+def test_a_dated_line_in_a_whatsapp_message_is_no_notice(read):
+    chat = "4/3/26, 9:01 - Al: When?\n4/3/26, 9:02 - Bo: Then:\n5.3.26 10:00 - pickup\n"
+    assert read(chat) == [["Al: When?", "Bo: Then: 5.3.26 10:00 - pickup"]]
+
+
+def test_a_zoom_chat_in_another_language_is_refused(read):
+    chat = "09:00:01 Von Al an Alle:\n\tWann?\n09:00:02 Von Bo an Cy(Direktnachricht):\n\tNie.\n"
+    with pytest.raises(InputError, match="line 1: a Zoom chat in another language"):
+        read(chat)
+
+
+def test_a_pasted_line_with_a_time_introduces_no_mail(read):
+    row = {"ticket": 1, "author": "Al", "body": "It says\n> failed at 10:30:\n> disk full"}
+    assert read(row, "a.json") == [["Al: It says failed at 10:30: disk full"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [("", "no records"), ("4/3/26, 9:01 - Al joined\n" * 2, "left out 2 system notices")],
+)
+def test_a_file_in_which_nobody_speaks_gets_one_line(read, caplog, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+    assert not caplog.text
