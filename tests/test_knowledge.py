@@ -130,7 +130,7 @@ def test_only_what_was_said_passes_the_check(model):
 def test_a_point_that_fails_gives_way_to_its_quote_with_its_question(model):
     said = "A: Hm\nB: Hello there. The starting dose is 50 mcg."
     written = "The starting dose is 50 mg. Q: What is the starting dose?"
-    [found] = checked(model, said, written, salience=[0, 0, 0.7])
+    [found] = checked(model, said, written, salience=[0, 0, 0.88])
     assert (found.text, found.question) == (
         "The starting dose is 50 mcg.",
         "What is the starting dose?",

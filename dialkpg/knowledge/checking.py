@@ -1,5 +1,6 @@
 """A written point stands only if its evidence says it. Otherwise it gives way to its quote."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,11 +9,19 @@ from dialkpg.knowledge.evidence import find_evidence
 from dialkpg.knowledge.quantities import are_said
 from dialkpg.knowledge.quoting import quoted_statements
 from dialkpg.knowledge.sentences import Sentence, Statement, terms
+from dialkpg.text.content import content_stems, plain
+from dialkpg.text.links import LINK
 from dialkpg.text.point_lists import split_question
+from dialkpg.text.rouge import ngrams
+from dialkpg.text.words import words
 
 SELECTED = 0.5  # the salience that a written point's best sentence must have
-MISSED = 0.9  # the salience from which a sentence that no point cites is quoted
+QUOTED = 0.7  # from which a point that fails gives way to its sentence
+MISSED = 0.9  # from which a sentence that no point cites is quoted
 _LEAST_SAID = 0.5  # of a point's terms, for the checker to be asked at all
+_RESTATED = 0.25  # the share of its terms that a second point on one sentence must add
+_REPEATED = 3  # content words in a row
+_NAME = re.compile(r"(?<=[\w,] )[A-Z][\w-]*")  # capitalized inside a sentence
 
 
 @dataclass(frozen=True)
@@ -24,16 +33,44 @@ class Draft:
     is_selected: bool = False  # the sentences' salience is a model's
 
 
+def _letters(text: str) -> str:
+    """So that "T-Mobile" is found in "@TMobileHelp"."""
+    return "".join(words(plain(text)))
+
+
+def _is_garbled(point: str) -> bool:
+    """A decoder that loses its place writes some content words over again."""
+    return max(ngrams(content_stems(LINK.sub("", point)), _REPEATED).values(), default=0) > 1
+
+
+def _has_only_what_was_said(point: str, sentences: Sequence[Sentence]) -> bool:
+    """Its names and literals exactly, and most of its other words."""
+    texts, wanted = [sentence.text for sentence in sentences], terms(point)
+    said = frozenset().union(*(sentence.terms for sentence in sentences))
+    letters = _letters(" ".join(texts))
+    names = (name for name in _NAME.findall(LINK.sub("", point)) if not terms(name) <= said)
+    return (
+        len(wanted & said) >= _LEAST_SAID * len(wanted)
+        and all(_letters(name) in letters for name in names)
+        and are_said(point, texts)
+    )
+
+
 def _proposed(draft: Draft) -> Iterator[tuple[Statement, bool]]:
-    """Each point with its evidence, and whether its words and numbers were said at all."""
-    said = frozenset().union(*(sentence.terms for sentence in draft.sentences))
-    texts = [sentence.text for sentence in draft.sentences]
-    for point, question in map(split_question, dict.fromkeys(draft.written)):
+    """Each point with its evidence, and whether it passes the exact checks."""
+    for point, question in dict(map(split_question, draft.written)).items():
         evidence = find_evidence(point, draft.sentences)
         if evidence and evidence[0].salience >= SELECTED:
-            has_words = len(terms(point) & said) >= _LEAST_SAID * len(terms(point))
-            question = question if are_said(question, texts) else ""
-            yield Statement(point, question, evidence), has_words and are_said(point, texts)
+            is_sound = _has_only_what_was_said(point, draft.sentences) and not _is_garbled(point)
+            question = question if are_said(question, [s.text for s in draft.sentences]) else ""
+            yield Statement(point, question, evidence), is_sound
+
+
+def _restates(statement: Statement, other: Statement) -> bool:
+    """Whether it is one more try at the same sentence, with few words of its own."""
+    own = terms(statement.text)
+    is_same_place = statement.evidence[0] is other.evidence[0]
+    return is_same_place and len(own - terms(other.text)) <= _RESTATED * len(own)
 
 
 def _premise(statement: Statement) -> tuple[str, str]:
@@ -41,29 +78,34 @@ def _premise(statement: Statement) -> tuple[str, str]:
 
 
 def _quotes(
-    draft: Draft, kept: Sequence[Statement], failed: Sequence[Statement], least_salience: float
+    draft: Draft, kept: Sequence[Statement], failed: Sequence[Statement]
 ) -> Iterator[Statement]:
     """For the points that failed, with their questions, and for what the model passed over."""
     cited = {sentence for statement in kept for sentence in statement.evidence}
     questions = {statement.evidence[0]: statement.question for statement in failed}
     for quote in quoted_statements(draft.sentences) if draft.is_selected else ():
         if cited.isdisjoint(quote.evidence):
-            if asked := [questions[s] for s in quote.evidence if s in questions]:
+            asked = [questions[s] for s in quote.evidence if s in questions]
+            if asked and quote.evidence[0].salience >= QUOTED:
                 yield replace(quote, question=asked[0] or quote.question)
-            elif quote.evidence[0].salience >= least_salience:
+            elif quote.evidence[0].salience >= MISSED:
                 yield quote
 
 
 def checked_statements(drafts: Sequence[Draft], checker: Checker) -> list[list[Statement]]:
     """For each draft, in the order in which they were said."""
     proposed = [list(_proposed(draft)) for draft in drafts]
-    asked = [statement for own in proposed for statement, is_said in own if is_said]
+    asked = [statement for own in proposed for statement, is_sound in own if is_sound]
     chances = iter(checker.support(list(map(_premise, asked))))
     results = []
     for draft, own in zip(drafts, proposed, strict=True):
+        scored = [(next(chances) if is_sound else 0.0, statement) for statement, is_sound in own]
         kept, failed = list[Statement](), list[Statement]()
-        for statement, is_said in own:
-            (kept if is_said and next(chances) >= SUPPORTED else failed).append(statement)
-        found = [*kept, *_quotes(draft, kept, failed, MISSED)]
+        for chance, statement in sorted(scored, key=lambda pair: -pair[0]):
+            if chance <= SUPPORTED:
+                failed.append(statement)
+            elif not any(_restates(statement, other) for other in kept):
+                kept.append(statement)
+        found = [*kept, *_quotes(draft, kept, failed)]
         results.append(sorted(found, key=lambda statement: statement.evidence[0].span))
     return results
