@@ -47,7 +47,10 @@ class Tidsum(Bart, config=TidsumConfig):
         topic_distribution: Tensor | None = None,
         smoothing: float = 0.0,
     ) -> dict[str, Tensor]:
-        """The loss terms, `[B]` each: generation (eq. 3), topic (eq. 2), single-stage TopClus."""
+        """The loss terms, `[B]` each: generation (eq. 3), topic (eq. 2), single-stage TopClus.
+
+        With the extractor, also its target `topic_distribution`, and where it is right.
+        """
         terms = {}
         if self.config.single_stage:
             tokens, documents = self._documents(source)
@@ -61,6 +64,8 @@ class Tidsum(Bart, config=TidsumConfig):
             assert topic_distribution is not None
             logits = self.summary_topics(states, packing)
             terms["topic"] = F.cross_entropy(logits.float(), topic_distribution, reduction="none")
+            terms["topic_correct"] = logits.argmax(1) == topic_distribution.argmax(1)
+            terms["topic_distribution"] = topic_distribution
         return terms
 
     def summary_topics(self, states: Tensor, packing: Packing) -> Tensor:
@@ -75,6 +80,11 @@ class Tidsum(Bart, config=TidsumConfig):
         tokens, examples = pack(source)
         return tokens, Documents(self.word_states(tokens), examples)
 
+    def own_topics(self, source: Tensor) -> tuple[Tensor, Tensor]:
+        """Single-stage TopClus's latents `[B, latent]` and distributions `[B, K]`."""
+        latent = self.topclus.document_latent(self._documents(source)[1])
+        return latent, self.topclus.log_distribution(latent).exp()
+
     def prompt(self, topic_latent: Tensor) -> Tensor:
         """The topic-informed prompt `[B, D]`: the latent, repeated up to the model's width."""
         width = self.config.shape.width
@@ -85,7 +95,7 @@ class Tidsum(Bart, config=TidsumConfig):
         if not self.config.prompt:
             return super().encode(source)
         if topic_latent is None:
-            topic_latent = self.topclus.document_latent(self._documents(source)[1])
+            topic_latent = self.own_topics(source)[0]
         tokens, examples = pack(source)
         windows = self.windows(tokens, examples.positions == 0, self.config.shape.positions - 1)
         owners = examples.rows[windows.positions == 0]

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from dialkpg.errors import InputError
 from dialkpg.readers.transcripts import split_dialogue
 from dialkpg.records import Role, Session, Topic, Turn
 from dialkpg.tokenization.tokenizer import Tokenizer
@@ -74,3 +75,23 @@ def target(parts: Sequence[str], tokenizer: Tokenizer) -> list[int]:
     separator = tokenizer.vocabulary.marker("point")
     tokens = [token for part in parts for token in (separator, *tokenizer.encode(part))]
     return [*tokens[1:], EOS]
+
+
+def reference(record: Topic | Session) -> Sequence[str] | None:
+    """A topic's points, or a session's first summary as a list of one part."""
+    return record.points if isinstance(record, Topic) else record.summaries[:1] or None
+
+
+def reference_target(
+    record: Topic | Session, tokenizer: Tokenizer, purpose: str = "the loss"
+) -> list[int]:
+    """The `target` of a record that must have a reference, for `purpose`."""
+    if (parts := reference(record)) is None:
+        field = "points" if isinstance(record, Topic) else "summary"
+        raise InputError(f"{record.place}: no '{field}', which {purpose} needs")
+    if len(tokens := target(parts, tokenizer)) > MAX_TARGET_TOKENS:
+        raise InputError(
+            f"{record.place}: the reference has {len(tokens) - 1:,} tokens, and BART "
+            f"writes at most {MAX_TARGET_TOKENS - 1:,}; split the record"
+        )
+    return tokens

@@ -59,11 +59,6 @@ class Discovery:
         return topics
 
 
-def _joined(parts: Sequence[LatentTopics]) -> LatentTopics:
-    latent = torch.cat([part.latent for part in parts])
-    return LatentTopics(latent, torch.cat([part.distribution for part in parts]))
-
-
 def _progress(total: int) -> tqdm:
     return tqdm(total=total, desc="topics", unit=" dialogues", disable=None)
 
@@ -75,7 +70,7 @@ def label_all(model: TopicModel, texts: Sequence[str], device: torch.device) -> 
         for chunk in chunks(texts):
             parts.append(model.label(chunk, device))
             progress.update(len(chunk))
-    return _joined(parts)
+    return LatentTopics.joined(parts)
 
 
 @torch.no_grad()
@@ -123,12 +118,11 @@ def discover(texts: Sequence[str], settings: DiscoverySettings, device: torch.de
             if sum(len(document.tokens) for document in sample) >= settings.sample_tokens:
                 break
         model = TopicModel(settings.encoder, fit(config, sample, words), bert)
-        shuffled = _joined(
+        shuffled = LatentTopics.joined(
             [model.label_encoded(sample), *(model.label_encoded(encoded(c)) for c in remaining)]
         )
 
-    back = order.argsort()
-    labels = LatentTopics(shuffled.latent[back], shuffled.distribution[back])
+    labels = shuffled[order.argsort()]
     top_words = _top_words(model, sample, words, pieces)
     logger.info(
         "topics: fitted on %d dialogues and labelled %d in %.0f s, %.0f s of it in the encoder",

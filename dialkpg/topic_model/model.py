@@ -42,6 +42,14 @@ class LatentTopics:
     latent: Tensor  # [B, latent]: the latent topic embedding
     distribution: Tensor  # [B, K]
 
+    @classmethod
+    def joined(cls, parts: Sequence[LatentTopics]) -> LatentTopics:
+        latent = torch.cat([part.latent for part in parts])
+        return cls(latent, torch.cat([part.distribution for part in parts]))
+
+    def __getitem__(self, rows: Tensor) -> LatentTopics:
+        return LatentTopics(self.latent[rows], self.distribution[rows])
+
 
 def chunks(items: Sequence[Any], size: int = CHUNK) -> Iterator[Sequence[Any]]:
     return (items[start : start + size] for start in range(0, len(items), size))

@@ -6,6 +6,7 @@ from typing import Any
 from fairseq.criterions import register_criterion
 from torch import Tensor
 
+from dialkpg.networks.diagnostics import salience_figures
 from dialkpg.tokenization.salience import CLASSES
 from fairseq_plugins.criterions.weighted import WeightedCriterion, WeightedOptions
 from fairseq_plugins.options import option
@@ -22,7 +23,12 @@ class MsamLossOptions(WeightedOptions):
 @register_criterion("msam", dataclass=MsamLossOptions)
 class MsamCriterion(WeightedCriterion):
     def terms(self, model: Any, sample: dict[str, Any]) -> dict[str, Tensor]:
-        return self.run(model, sample, labels={n: sample[f"{n}_salience"] for n in CLASSES})
+        labels = {level: sample[f"{level}_salience"] for level in CLASSES}
+        with salience_figures(model.network) as figures:
+            terms = self.run(model, sample, labels=labels)
+        for level in model.network.levels:
+            terms[f"{level}_classes"] = labels[level].bincount(minlength=CLASSES[level])
+        return terms | {f"{name}_values": values for name, values in figures.items()}
 
     def weights(self) -> dict[str, float]:
         return {name: getattr(self.cfg, f"{name}_weight") for name in ("generation", *CLASSES)}

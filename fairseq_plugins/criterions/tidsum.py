@@ -6,6 +6,7 @@ from typing import Any
 from fairseq.criterions import register_criterion
 from torch import Tensor
 
+from dialkpg.networks.diagnostics import entropy
 from dialkpg.tokenization.vocabulary import PAD
 from fairseq_plugins.criterions.weighted import WeightedCriterion, WeightedOptions
 from fairseq_plugins.options import chosen, option
@@ -30,6 +31,9 @@ class TidsumCriterion(WeightedCriterion):
         terms = self.run(model, sample, topic_distribution=sample.get("topic_distribution"))
         if self.per_token:
             terms["generation"] = terms["generation"] / (sample["target"] != PAD).sum(1)
+        if (wanted := terms.pop("topic_distribution", None)) is not None:
+            terms["topic_classes"] = wanted.argmax(1).bincount(minlength=wanted.size(1))
+            terms["topic_entropy_values"] = entropy(wanted)
         return terms
 
     def weights(self) -> dict[str, float]:

@@ -32,7 +32,11 @@ class WeightedCriterion(FairseqCriterion):
         return cls(task, cfg)
 
     def terms(self, model: Any, sample: dict[str, Any]) -> dict[str, Tensor]:
-        """`nll`, the loss terms `[B]`, and `NAME_correct` for each accuracy to log."""
+        """`nll`, the loss terms `[B]`, and what else to log.
+
+        `NAME_correct` gives an accuracy, `NAME_classes` (each class's count) its chance level,
+        and `NAME_values` a mean.
+        """
         raise NotImplementedError
 
     def weights(self) -> dict[str, float]:
@@ -61,6 +65,10 @@ class WeightedCriterion(FairseqCriterion):
         for name, total in sums.items():
             if name.endswith("_correct"):
                 log |= {name: total, name.replace("_correct", "_total"): len(terms[name])}
+            elif name.endswith("_classes"):
+                log |= {f"{name}_{k}": count for k, count in enumerate(terms[name])}
+            elif name.endswith("_values"):
+                log |= {name: total, name.replace("_values", "_count"): len(terms[name])}
             else:
                 log[f"{name}_loss"] = total.detach()
         return loss, sample["nsentences"], log
@@ -77,12 +85,26 @@ class WeightedCriterion(FairseqCriterion):
                 metrics.log_scalar(
                     name.replace("correct", "accuracy"), 100 * total / count, count, round=1
                 )
+                _log_chance(name.removesuffix("_correct"), totals)
+            elif name.endswith("_values") and (count := totals[name.replace("values", "count")]):
+                metrics.log_scalar(name.removesuffix("_values"), total / count, count, round=3)
         metrics.log_derived("ppl", lambda meters: utils.get_perplexity(meters["nll_loss"].avg))
         metrics.log_speed("tps", totals["source_tokens"] + totals["ntokens"], priority=91, round=1)
 
     @staticmethod
     def logging_outputs_can_be_summed() -> bool:
         return True
+
+
+def _log_chance(head: str, totals: Mapping[str, float]) -> None:
+    """The commonest class's share of the interval. fairseq hides meters that start with _."""
+    count = totals[f"{head}_total"]
+    if classes := [name for name in totals if name.startswith(f"{head}_classes_")]:
+        for name in classes:
+            metrics.log_scalar(f"_{name}", 100 * totals[name] / count, count)
+        metrics.log_derived(
+            f"{head}_chance", lambda meters: round(max(meters[f"_{n}"].avg for n in classes), 1)
+        )
 
 
 def summed(logging_outputs: Sequence[Mapping[str, Any]]) -> dict[str, float]:

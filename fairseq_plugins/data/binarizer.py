@@ -13,14 +13,15 @@ from dialkpg.networks.precision import autocast, default_device
 from dialkpg.records import Session, Topic
 from dialkpg.tokenization.salience import CLASSES, Labeller
 from dialkpg.tokenization.sequences import (
-    MAX_TARGET_TOKENS,
     dialogue_source,
+    reference,
+    reference_target,
     spoken_text,
-    target,
     topic_source,
 )
 from dialkpg.tokenization.tokenizer import Tokenizer
 from dialkpg.topic_model import report
+from dialkpg.topic_model.collapse import log_collapse
 from dialkpg.topic_model.discovery import DiscoverySettings, discover, label_all
 from dialkpg.topic_model.model import LatentTopics, TopicModel
 from fairseq_plugins.data.dictionary import TextDictionary
@@ -39,36 +40,21 @@ logger = logging.getLogger(__name__)
 Columns = dict[str, Any]  # a column's name, and its item for each example
 
 
-def _reference(record: Topic | Session) -> Sequence[str] | None:
-    return record.points if isinstance(record, Topic) else record.summaries[:1] or None
-
-
 def texts(records: Sequence[Topic | Session]) -> Iterator[str]:
     """What a tokenizer learns from."""
     for record in records:
         named = isinstance(record, Session)
         yield from (f"{t.speaker}: {t.text}" if named else t.text for t in record.turns)
-        yield from _reference(record) or ()
+        yield from reference(record) or ()
 
 
 def _targets(split: str, records: Sequence[Topic | Session], tokenizer: Tokenizer) -> Columns:
     """The target column. A test split may do without references, but only as a whole."""
     if not any(turn.text for record in records for turn in record.turns):
         raise InputError(f"{records[0].place}: nothing is said here or in any later record")
-    if split == "test" and all(_reference(record) is None for record in records):
+    if split == "test" and all(reference(record) is None for record in records):
         return {}
-    targets = []
-    for record in records:
-        if (parts := _reference(record)) is None:
-            field = "points" if isinstance(record, Topic) else "summary"
-            raise InputError(f"{record.place}: no '{field}', which the {split} split needs")
-        targets.append(target(parts, tokenizer))
-        if len(targets[-1]) > MAX_TARGET_TOKENS:
-            raise InputError(
-                f"{record.place}: the reference has {len(targets[-1]) - 1:,} tokens, and BART "
-                f"writes at most {MAX_TARGET_TOKENS - 1:,}; split the record"
-            )
-    return {"target": targets}
+    return {"target": [reference_target(r, tokenizer, f"the {split} split") for r in records]}
 
 
 def points_columns(
@@ -115,6 +101,7 @@ def add_latent_topics(
         model.save(folder / report.FOLDER)
         report.write_report(folder / report.FOLDER, topics)
         logger.info("topics hold %s", " / ".join(f"{topic.share:.1%}" for topic in topics))
+        log_collapse(found.labels)
     for name, columns in splits.items():
         with autocast(precision, device):
             own = labels.get(name) or label_all(model, spoken[name], device)
