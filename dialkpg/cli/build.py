@@ -57,7 +57,7 @@ def register(commands: arguments.Commands) -> None:
         "files",
         nargs="+",
         metavar="FILE",
-        help="OpenDialKG, FaithDial, Wizard of Wikipedia, or session records with knowledge",
+        help="OpenDialKG, FaithDial, Wizard of Wikipedia, doc2dial, or sessions with knowledge",
     )
     parser.add_argument("--out", required=True, type=Path, metavar="DIR")
     parser.add_argument(

@@ -17,6 +17,13 @@ from dialkpg.readers.rows import name_key
 from dialkpg.records import Topic
 lazy from dialkpg.grouping.assignment import assign_topics
 
+_REFERENCE_CHARACTERS = 4000  # about 900 of the 1,023 tokens that BART can write
+
+
+def _length(sessions: Iterable[GroundedSession]) -> int:
+    """Of their facts before any is trimmed or merged."""
+    return sum(len(fact.text) + 1 for item in sessions for fact in item.facts)
+
 
 @dataclass
 class Corpus:
@@ -84,6 +91,18 @@ class Builder:
         self.corpus.left_out["duplicate facts"] += len(parts) - parts.count(None) - len(points)
         return points
 
+    def within_limit(
+        self, group: Sequence[GroundedSession], matcher: Matcher
+    ) -> Sequence[GroundedSession]:
+        """Less its last sessions, while their points make a longer reference than BART writes."""
+        if _length(group) > _REFERENCE_CHARACTERS:
+            trial = replace(self, corpus=Corpus())  # whose counts are thrown away
+            for size in range(len(group), 0, -1):
+                if len(" ".join(trial.points(group[:size], matcher))) <= _REFERENCE_CHARACTERS:
+                    self.corpus.left_out["sessions past the longest reference"] += len(group) - size
+                    return group[:size]
+        return group
+
     def build(self, sessions: Iterable[GroundedSession]) -> Corpus:
         groups, matcher = self.filter(self.align(self._usable(sessions))), Matcher(self.encoder)
         # A graph's facts link nearly all of its topics, so only sentences keep topics together.
@@ -93,11 +112,12 @@ class Builder:
                 for key, group in groups.items()
             }
         )
-        for key, group in groups.items():
+        for key, whole in groups.items():
+            group = self.within_limit(whole, matcher)
             if points := self.points(group, matcher):
                 members = tuple(replace(item.session, topic=None) for item in group)
                 topic = Topic(key, group[0].session.topic, members, tuple(points))
-                self.corpus.splits[splits[key]].append(topic)
+                self.corpus.splits[group[0].split or splits[key]].append(topic)
             else:
                 self.corpus.left_out["topics without a supported fact"] += 1
         return self.corpus

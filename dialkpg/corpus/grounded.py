@@ -23,6 +23,7 @@ class GroundedSession:
     session: Session
     facts: tuple[Fact, ...]
     earlier_replies: tuple[str, ...] = ()  # as they stood before editing, for alignment
+    split: str | None = None  # where the corpus has a rule of its own
 
     @classmethod
     def of(cls, session: Session, earlier_replies: Sequence[str] = ()) -> GroundedSession:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from dialkpg.corpus.doc2dial import is_doc2dial, read_doc2dial
 from dialkpg.corpus.grounded import Fact, GroundedSession
 from dialkpg.corpus.opendialkg import read_session
 from dialkpg.corpus.wizard import read_faithdial, read_wizard
@@ -30,5 +31,11 @@ def _read(rows: list[Row]) -> Iterable[GroundedSession]:
 
 
 def read_grounded(files: Iterable[str | Path]) -> list[GroundedSession]:
-    """OpenDialKG, Wizard of Wikipedia, FaithDial or session records, in any mix of files."""
-    return [item for file in files for item in _read(read_rows(file))]
+    """OpenDialKG, Wizard of Wikipedia, FaithDial, doc2dial or session records, in any mix."""
+    sessions, doc2dial = list[GroundedSession](), list[Row]()
+    for rows in map(read_rows, files):
+        if is_doc2dial(rows[0]):
+            doc2dial += rows
+        else:
+            sessions += _read(rows)
+    return [*sessions, *read_doc2dial(doc2dial)]

@@ -107,7 +107,8 @@ def inspect_points(
     sources = [topic_source(topic, metadata.tokenizer) for topic in topics]
     labels = list(map(labeller, topics, sources, strict=True))
     examples = _Examples(network, [source.tokens for source in sources], targets)
-    predicted, wanted, figures = defaultdict(list), defaultdict(list), defaultdict(list)
+    predicted, wanted = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
+    figures = defaultdict(list)
     for batch, source in examples:
         with salience_figures(network) as own:
             memory = network.encode(source)
