@@ -115,7 +115,10 @@ def test_training_goes_on_from_an_export_with_one_flag(request, tmp_path, task, 
     onward = train(data, tmp_path / "run", "--pretrained", first, "--lora-rank", 2, "--lr", 1e-6)
     second = export(onward, tmp_path / "second", "--adapter")
     assert_close(weights(second), weights(first), atol=1e-4, rtol=0)
-    assert load_model(second)[0].topic_model_fingerprint == load_model(first)[0].topic_model_fingerprint
+    assert (
+        load_model(second)[0].topic_model_fingerprint
+        == load_model(first)[0].topic_model_fingerprint
+    )
     assert "training began with" in refusal(export, onward, first, "--adapter")
 
 

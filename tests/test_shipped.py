@@ -64,7 +64,10 @@ def test_training_goes_on_from_a_shipped_model_with_one_flag(tmp_path, name, tas
     file = train(data, tmp_path, "--arch", arch, "--pretrained", name, *small, updates=1)
     run("dialkpg", "export", file, tmp_path / "mine", "--adapter")
     assert read_metadata(tmp_path / "mine").pretrained == name
-    assert read_checkpoint(file)[0].topic_model_fingerprint == read_metadata(model_path(name)).topic_model_fingerprint
+    assert (
+        read_checkpoint(file)[0].topic_model_fingerprint
+        == read_metadata(model_path(name)).topic_model_fingerprint
+    )
     file.unlink()
 
 

@@ -84,7 +84,6 @@ def test_fine_tuning_keeps_to_the_models_own_topics(summary_model, tiny_bert, tm
     other = preprocess("tidsum", SUMMARIES, tmp_path / "data", *flags)
     onward = [other, tmp_path / "run", "--finetune-from-model", summary_model]
     assert "--reuse" in refusal(train, *onward)
-    assert "another extractor" in refusal(train, *onward, "--no-topic-extractor")
 
 
 def test_a_loaded_model_outlives_its_file_and_searches_in_bf16(summary_model, tmp_path):

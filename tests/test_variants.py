@@ -16,7 +16,7 @@ def test_a_users_variant_trains_saves_and_loads(points_data, tmp_path):
     model = tmp_path / "checkpoints" / "checkpoint_last.pt"
     load = (
         "import sys, dialkpg, mine; from dialkpg.serialization.exports import *; "
-        "export(Path(sys.argv[1]), Path('out'), False, False); "
+        "export([Path(sys.argv[1])], Path('out'), False, False); "
         "network = load_model('out')[1]; print(type(network).__name__, network.config.key_scale)"
     )
     printed = []

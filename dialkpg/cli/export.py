@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from dialkpg.cli import arguments
 from dialkpg.errors import InputError
@@ -15,17 +16,22 @@ def _run(args: Namespace) -> None:
         export(args.model, args.out, args.adapter, args.half)
     elif args.adapter or args.half:
         raise InputError("--adapter and --half go only with --format dialkpg")
+    elif len(args.model) == 1:
+        export_backbone(args.model[0], args.out)
     else:
-        export_backbone(args.model, args.out)
+        with TemporaryDirectory() as folder:
+            export(args.model, mean := Path(folder, "mean"), adapter=False, half=False)
+            export_backbone(mean, args.out)
 
 
 def register(commands: arguments.Commands) -> None:
     parser = arguments.add_command(commands, "export", _run, "a model as a safetensors folder")
     parser.add_argument(
         "model",
+        nargs="+",
         type=model_path,
         metavar="MODEL",
-        help="a shipped model, checkpoint or exported folder",
+        help="a shipped model, checkpoint or exported folder; several are averaged",
     )
     parser.add_argument("out", type=Path, metavar="OUT", help="the folder to write")
     parser.add_argument(

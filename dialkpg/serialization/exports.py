@@ -1,7 +1,7 @@
 """Our own exported folder: a whole model, or an adapter that names its base model."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -19,6 +19,7 @@ from dialkpg.networks.config import without_lora
 from dialkpg.networks.linear import frozen_names, merged_weights
 from dialkpg.networks.pretrained import pretrained_weights
 from dialkpg.networks.weights import read_safetensors, write_safetensors
+from dialkpg.serialization.averaging import averaged, check_alike
 from dialkpg.serialization.checkpoints import Metadata, check_version, read_checkpoint
 from dialkpg.tokenization.vocabulary import MARKERS
 
@@ -146,13 +147,16 @@ def write_export(
         write_json(folder / CONFIG, state)
 
 
-def export(path: Path, out: Path, adapter: bool, half: bool) -> None:
-    fingerprint = None
-    if adapter:
-        metadata, weights, fingerprint = _adapter(path)
-    else:
-        metadata, network = load_model(path)
-        weights = dict(network.state_dict())
+def _whole(path: Path) -> tuple[Metadata, dict[str, Tensor], None]:
+    metadata, network = load_model(path)
+    return metadata, dict(network.state_dict()), None
+
+
+def export(paths: Sequence[Path], out: Path, adapter: bool, half: bool) -> None:
+    """One model, or the mean of several."""
+    models = [_adapter(path) if adapter else _whole(path) for path in paths]
+    check_alike([metadata for metadata, _, _ in models], paths)
+    metadata, weights = averaged(models[0][0], [weights for _, weights, _ in models])
     if out.resolve() == model_path(metadata.pretrained).resolve():
         raise InputError(f"{out}: is the model that training began with; choose a new folder")
-    write_export(metadata, weights, out, fingerprint, half)
+    write_export(metadata, weights, out, models[0][2], half)

@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 from fairseq.optim import OPTIMIZER_REGISTRY, FairseqOptimizer, adam, register_optimizer
+from fairseq.optim.bmuf import FairseqBMUF
 from omegaconf import II
 from torch import Tensor
 from torch.optim.adamw import adamw
@@ -32,6 +33,12 @@ def raise_rate(parameters: Iterable[Tensor], wanted: float, peak: float) -> None
     """
     for parameter in parameters:
         parameter.lr_factor = max(wanted / peak, 1) if peak else 1  # type: ignore[attr-defined]
+
+
+def reads_own_rates(optimizer: FairseqOptimizer) -> bool:
+    """Whether `raise_rate` has any effect under `optimizer`."""
+    inner = optimizer._optimizer if isinstance(optimizer, FairseqBMUF) else optimizer
+    return isinstance(inner, FairseqAdam)
 
 
 del OPTIMIZER_REGISTRY["adam"]

@@ -26,7 +26,7 @@ class MsamOptions(BackboneOptions):
         "pooled", "what the utterance and session heads read", UNIT_STATES
     )
     gate_width: int = option(
-        0, "of the gate's hidden layer; 0 is an exported model's, or the full width"
+        0, "of the gate's hidden layer; 0 is a stored model's, or the full width"
     )
 
 
@@ -35,13 +35,13 @@ class MsamModel(ConversationModel):
 
     @classmethod
     def network_config(cls, cfg: Any, task: Any) -> MsamConfig:
-        exported = getattr(task.export and task.export.config, "gate_width", 0)
+        stored = getattr(task.stored and task.stored.config, "gate_width", 0)
         return MsamConfig(
             **cls.backbone(cfg, task),
             session_encoding=chosen(cfg, "session_encoding", SESSION_ENCODINGS),
             salience=chosen(cfg, "salience", SALIENCE_MODES),
             salience_feed=chosen(cfg, "salience_feed", SALIENCE_FEEDS),
-            gate_width=max(cfg.gate_width, 0) or exported,
+            gate_width=max(cfg.gate_width, 0) or stored,
             unit_states=cls.setting(cfg, task, "unit_states"),
         )
 

@@ -1,5 +1,6 @@
 """A library network behind fairseq's encoder-decoder contract."""
 
+import math
 from dataclasses import astuple, dataclass
 from typing import Any, ClassVar, Self
 
@@ -88,6 +89,7 @@ class ConversationModel(FairseqEncoderDecoderModel):
 
     task_name: ClassVar[str]
     size: ClassVar[str]
+    _ignores_next_load = False
 
     def __init__(self, network: Bart, dictionary: Any) -> None:
         super().__init__(Encoder(dictionary), Decoder(dictionary))
@@ -112,12 +114,14 @@ class ConversationModel(FairseqEncoderDecoderModel):
             raise InputError("a dropout rate must be at least 0 and under 1")
         if cfg.lora_rank < 0:
             raise InputError(f"--lora-rank must be at least 0, not {cfg.lora_rank}")
+        if not 0 <= (rate := cls.setting(cfg, task, "new_parameter_lr")) < math.inf:
+            raise InputError(f"--new-parameter-lr must be a rate of at least 0, not {rate}")
         return {
             "vocabulary": task.tokenizer.vocabulary,
             "shape": SHAPES[cls.size],
             "dropout": dropout,
             "lora_rank": cfg.lora_rank,
-            "new_parameter_lr": cls.setting(cfg, task, "new_parameter_lr"),
+            "new_parameter_lr": rate,
         }
 
     @classmethod
@@ -127,7 +131,14 @@ class ConversationModel(FairseqEncoderDecoderModel):
     @classmethod
     def build_model(cls, cfg: Any, task: Any) -> Self:
         network = task.build_network(cls.network_config(cfg, task), cfg.pretrained)
-        return cls(network, task.target_dictionary)
+        model = cls(network, task.target_dictionary)
+        model._ignores_next_load = task.is_warm_started
+        return model
+
+    def load_state_dict(self, *args: Any, **kwargs: Any) -> Any:
+        """After a warm start, fairseq loads the same checkpoint again, and insists on all names."""
+        ignores, self._ignores_next_load = self._ignores_next_load, False
+        return None if ignores else super().load_state_dict(*args, **kwargs)
 
     def forward(
         self, src_tokens: Tensor, src_lengths: Any, prev_output_tokens: Tensor, **rest: Any

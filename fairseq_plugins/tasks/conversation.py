@@ -28,6 +28,7 @@ from fairseq_plugins.compat import adam, saving, workers
 from fairseq_plugins.criterions.weighted import summed
 from fairseq_plugins.generator import BeamGenerator
 from fairseq_plugins.tasks.generating import GeneratingTask
+from fairseq_plugins.warm_start import warm_start
 
 logger = logging.getLogger(__name__)
 
@@ -37,6 +38,9 @@ class ConversationTask(GeneratingTask):
     run: Metadata | None = None  # of the model in training
     export: Metadata | None = None  # that --pretrained names
     _search_model: Any = None  # the model as --eval-rouge searches with it, until the next update
+    is_warm_started = False  # the network has its weights, and must ignore fairseq's checkpoint
+    _own_rate: float | None = None  # the --new-parameter-lr that was given
+    _has_stepped = False
 
     @classmethod
     def add_args(cls, parser: argparse.ArgumentParser) -> None:
@@ -46,8 +50,9 @@ class ConversationTask(GeneratingTask):
     @property
     def topic_model(self) -> TopicModel | None:
         """That of the model that is loaded or trained onward, whatever the folder holds."""
-        model = self.loaded[-1] if self.loaded else self.export
-        return model.topic_model if model else self.folder.topic_model
+        if self.loaded:
+            return self.loaded[-1].topic_model
+        return (self.export and self.export.topic_model) or self.folder.topic_model
 
     @cached_property
     def _restored(self) -> Metadata | None:
@@ -72,6 +77,7 @@ class ConversationTask(GeneratingTask):
                 )
             if self.is_training and is_export(cfg.pretrained):
                 self.export = read_metadata(model_path(cfg.pretrained))
+            self._own_rate = cfg.new_parameter_lr
             return super().build_model(cfg, from_checkpoint)
 
     def build_network(self, config: BartConfig, pretrained: str) -> Bart:
@@ -84,12 +90,19 @@ class ConversationTask(GeneratingTask):
         topic_model = self.topic_model if getattr(config, "needs_topic_model", False) else None
         data = self.folder.split("train").fingerprint
         self.run = Metadata(self.task.name, config, self.tokenizer, topic_model, data, pretrained)
-        if resuming.will_restore(self.cfg, self.run):
-            return network
-        if self.export:
-            resuming.start_from_export(network, self.run)
+        path, is_new_run = resuming.checkpoint_to_restore(self.cfg)
+        if path and not is_new_run:
+            resuming.check_same_run(self.run, path)
+        elif path or self.export:
+            self.start_new_parts(
+                network, warm_start(network, self.run, path or model_path(pretrained))
+            )
+            self.is_warm_started = path is not None
         else:
-            self.start_network(network, pretrained)
+            if pretrained.lower() != "none":
+                logger.info("starting from %s", pretrained)
+                load_pretrained(network, pretrained, self.tokenizer)
+            self.start_new_parts(network, set(network.state_dict()))
         return network
 
     def set_up_training(self) -> None:
@@ -101,10 +114,19 @@ class ConversationTask(GeneratingTask):
         workers.check_backend(cfg)
         saving.copy_checkpoints_atomically()
 
-    def start_network(self, network: Bart, pretrained: str) -> None:
-        if pretrained.lower() != "none":
-            logger.info("starting from %s", pretrained)
-            load_pretrained(network, pretrained, self.tokenizer)
+    def start_new_parts(self, network: Bart, fresh: set[str]) -> None:
+        """Called once the backbone has its weights. No stored model gave those named in `fresh`."""
+
+    @one_line_errors()
+    def _check_own_rate(self, model: Any, optimizer: Any) -> None:
+        """Only the built optimizer tells: several of fairseq's flags wrap or replace it."""
+        if adam.reads_own_rates(optimizer) or not self.run:
+            return
+        needs = "--optimizer adam, without --fp16, --amp, --fp16-adam-stats or --zero-sharding"
+        if self._own_rate:
+            raise InputError(f"--new-parameter-lr has no effect here: it needs {needs}")
+        if any(p.lr_factor > 1 for p in model.network.new_parameters()):
+            logger.warning("new parameters train at --lr: a rate of their own needs %s", needs)
 
     @one_line_errors()
     def build_criterion(self, cfg: Any, *args: Any, **kwargs: Any) -> Any:
@@ -123,7 +145,9 @@ class ConversationTask(GeneratingTask):
         update_num: int,
         ignore_grad: bool = False,
     ) -> Any:
-        self._search_model = None
+        if not self._has_stepped:
+            self._check_own_rate(model, optimizer)
+        self._search_model, self._has_stepped = None, True
         model.train()
         model.set_num_updates(update_num)
         workers.seed_dropout(self.cfg.seed, update_num, sample)

@@ -30,9 +30,8 @@ class SummaryTask(ConversationTask):
         if len({saved.topic_model_fingerprint for saved in self.loaded}) > 1:
             raise InputError("the checkpoints of an ensemble must share one topic model")
 
-    def start_network(self, network: Bart, pretrained: str) -> None:
-        super().start_network(network, pretrained)
-        if isinstance(network, Tidsum) and network.config.single_stage:
+    def start_new_parts(self, network: Bart, fresh: set[str]) -> None:
+        if isinstance(network, Tidsum) and "topclus.topics" in fresh:
             start_single_stage(
                 network, self.source_dictionary.symbols, self.source_dictionary.count
             )
