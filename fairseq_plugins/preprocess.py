@@ -24,17 +24,19 @@ from dialkpg.tokenization.salience import (
 )
 from dialkpg.tokenization.tokenizer import Tokenizer
 from dialkpg.topic_model.discovery import DiscoverySettings
-from dialkpg.topic_model.model import ENCODERS
+from dialkpg.topic_model.model import ENCODERS, METHODS
 from fairseq_plugins.data import binarizer
 from fairseq_plugins.data.folder import MANIFEST, OWN_NAMES, Folder
 
 logger = logging.getLogger(__name__)
 
 _TOKENIZER_OPTIONS = {"pretrained": "facebook/bart-base", "sentencepiece_size": None}
+_TOPCLUS_OPTIONS = ("topic_dim", "topic_pooling", "no_topic_balance")
 _LABEL_OPTIONS: dict[str, dict[str, Any]] = {
     "dialkpg": {"token_labels": "overlap", "thresholds": "quantile"},
     "tidsum": {
         "topic_encoder": "light",
+        "topic_method": "topclus",
         "topics": 5,
         "topic_dim": 384,
         "topic_pooling": "attention",
@@ -88,6 +90,11 @@ def _parser() -> argparse.ArgumentParser:
         metavar="NAME",
         help="light (default), bert, none, or any BERT by hub name or folder",
     )
+    topics.add_argument(
+        "--topic-method",
+        choices=METHODS,
+        help="the paper's TopClus (default), or k-means on centred dialogue embeddings",
+    )
     topics.add_argument("--topics", type=positive, metavar="K", help="default: 5")
     topics.add_argument(
         "--topic-dim",
@@ -116,6 +123,9 @@ def _parser() -> argparse.ArgumentParser:
 
 def _settle_options(args: argparse.Namespace) -> None:
     """Fill in the defaults, and refuse an option that would have no effect."""
+    for name in _TOPCLUS_OPTIONS:
+        if args.topic_method == "kmeans" and getattr(args, name) is not None:
+            raise InputError(f"--{name.replace('_', '-')} does not go with --topic-method kmeans")
     own = _TOKENIZER_OPTIONS | _LABEL_OPTIONS[args.task]
     for name, default in (_LABEL_OPTIONS["dialkpg"] | _LABEL_OPTIONS["tidsum"] | own).items():
         if getattr(args, name) is None:
@@ -174,6 +184,7 @@ def _binarize_summaries(
             balance=not args.no_topic_balance,
             sample_tokens=args.topic_sample_tokens,
             seed=args.seed,
+            method=args.topic_method,
         )
         binarizer.add_latent_topics(
             out, columns, splits["train"], tokenizer, settings, args.precision

@@ -4,8 +4,8 @@
 # CORPUS is the OUT of preprocess/opendial.sh or topicdial.sh. Every trained system gets UPDATES
 # updates on the same batches. A second call goes on where the first stopped.
 # Systems: origin-all origin-reply oracle textrank bertsum t5 fid pegasus led bart, and of MSAM:
-#   separate (no salience), printed (the paper's labels and feed), restarting (ours, with the
-#   paper's positions) and msam (the defaults). All run by default.
+#   separate (no salience), printed (the paper's labels, feed, heads and rate), restarting (ours,
+#   with the paper's positions) and msam (the defaults). All run by default.
 # The paper's ablations run when named: {joint,separate}-{token,utterance,session,linear,moe}.
 # Variables: SEEDS ("1"); SPLIT (test); T5, PEGASUS, LED and BERT (models by hub name or folder);
 # TRAIN, GENERATE and COMPARE (more flags for fairseq-train, fairseq-generate and dialkpg compare).
@@ -35,6 +35,7 @@ choose() {
   @(joint|separate)-@(token|utterance|session|linear|moe))
     task=dialkpg data=$corpus-printed-bin
     flags=(--session-encoding "${1%-*}" --salience "${1#*-}" --salience-feed gold)
+    flags+=(--unit-states marker --new-parameter-lr 0)
     ;;
   msam) task=dialkpg flags=(--salience moe) ;;
   origin-all | origin-reply | oracle | textrank) task=none ;;

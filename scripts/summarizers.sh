@@ -3,7 +3,8 @@
 #   scripts/summarizers.sh TRAIN VALID TEST RUNS UPDATES [SYSTEM...]
 # Every system gets UPDATES updates on the same batches. A second call goes on where the first stopped.
 # Systems: bart, printed (the paper's TIDSum), no-prompt and no-extractor (its ablations), light
-#   (our topic model, on the light encoder) and single-stage. All run by default.
+#   (our TopClus, on the light encoder), kmeans (k-means topics, with the prompt after <s> and
+#   projected) and single-stage. All run by default.
 # Variables: TOPICS (5); SEEDS ("1"); SPLIT (test); PREPROCESS, TRAIN, GENERATE and COMPARE (more flags
 # for dialkpg-preprocess, fairseq-train, fairseq-generate and dialkpg compare).
 set -euo pipefail
@@ -11,19 +12,28 @@ source "$(dirname "$0")/common.sh"
 need 5 "$@"
 train=$1 valid=$2 test=$3 runs=$4 updates=$5 topics=${TOPICS:-5}
 shift 5
-(($#)) || set -- bart printed no-prompt no-extractor light single-stage
+(($#)) || set -- bart printed no-prompt no-extractor light kmeans single-stage
 
-# Sets the topic model's `encoder` and `labels`, and the `flags` of training.
+# Sets the topic model's `encoder`, `labels` and `folder`, and the `flags` of training.
 choose() {
-  encoder=none labels=()
+  encoder=none labels=() folder=
   case $1 in
   bart) flags=(--no-topic-prompt --no-topic-extractor) ;;
   single-stage) flags=(--single-stage-topics "$topics") ;;
   light) encoder=light flags=() ;;
-  printed) encoder=bert labels=(--topic-pooling cls --no-topic-balance) flags=() ;;
-  no-prompt | no-extractor) choose printed && flags=("--no-topic-${1#no-}") ;;
+  kmeans)
+    encoder=light labels=(--topic-method kmeans) folder=kmeans
+    flags=(--prompt-place second --prompt-projection linear)
+    ;;
+  printed)
+    encoder=bert labels=(--topic-method topclus --topic-pooling cls --no-topic-balance)
+    flags=(--prompt-place first --prompt-projection none --topic-temperature 1)
+    flags+=(--generation-loss sum --new-parameter-lr 0)
+    ;;
+  no-prompt | no-extractor) choose printed && flags+=("--no-topic-${1#no-}") ;;
   *) echo "dialkpg: error: no system is called '$1'" >&2 && exit 2 ;;
   esac
+  folder=$runs/${folder:-$encoder}-bin
 }
 for system; do choose "$system"; done
 
@@ -31,13 +41,13 @@ outputs=()
 for system; do
   choose "$system"
   # shellcheck disable=SC2086
-  [[ -d $runs/$encoder-bin ]] ||
+  [[ -d $folder ]] ||
     dialkpg-preprocess --task tidsum --train "$train" --valid "$valid" --test "$test" \
-      --destdir "$runs/$encoder-bin" --topic-encoder "$encoder" --topics "$topics" \
+      --destdir "$folder" --topic-encoder "$encoder" --topics "$topics" \
       "${labels[@]}" ${PREPROCESS-} >&2
   for seed in ${SEEDS:-1}; do
     run=$runs/$system-seed$seed-updates$updates
-    run_once "$runs/$encoder-bin" "$run" "$updates" tidsum --seed "$seed" "${flags[@]}"
+    run_once "$folder" "$run" "$updates" tidsum --seed "$seed" "${flags[@]}"
     outputs+=("$system=$run/$split.txt")
   done
 done

@@ -30,6 +30,18 @@ def test_the_example_trains_without_a_warning_and_resumes(points_data, tmp_path)
     assert len(lines(generate(points_data, model), "D")) == 3
 
 
+def test_the_example_serves_tidsum_too(summary_data, tmp_path):
+    process(
+        *("fairseq-hydra-train", "--config-dir", EXAMPLES / "hydra", "--config-name", "msam"),
+        *(f"common.user_dir={USER_DIR}", f"task.data={summary_data}", "checkpoint.save_dir=run"),
+        *("task._name=tidsum", "model._name=tidsum_tiny", "criterion._name=tidsum"),
+        *("optimization.max_update=4", "common.cpu=true"),
+        cwd=tmp_path,
+        check=True,
+    )
+    assert read_checkpoint(tmp_path / "run" / "checkpoint_last.pt")[0].topic_model
+
+
 def test_tensorboard_gets_the_logged_figures(points_data, tmp_path):
     events = pytest.importorskip("tensorboard.backend.event_processing.event_accumulator")
     train(points_data, tmp_path, "--tensorboard-logdir", tmp_path / "tb", "--log-interval", 1)

@@ -138,3 +138,30 @@ def test_windows_hold_every_token_and_begin_at_utterances(sessions):
     assert (windows.positions[tokens == SESSION] == 0).all()
     if all(len(words) <= 20 for turns in sessions for words in turns):
         assert set(tokens[windows.positions == 0].tolist()) <= {SESSION, UTTERANCE}
+
+
+def head_inputs(model, level, source):
+    seen = []
+    with model.levels[level].head.register_forward_pre_hook(lambda _, args: seen.append(args[0])):
+        states = model.encode(source).values
+    return seen[0], states
+
+
+def test_a_head_reads_its_units_marker_or_the_mean_of_its_tokens():
+    read, states = head_inputs(
+        network(MsamConfig, unit_states="marker"), "utterance", padded(FIRST)
+    )
+    assert_close(read, states[[1, 5]])
+    read, states = head_inputs(
+        network(MsamConfig, unit_states="pooled"), "utterance", padded(FIRST)
+    )
+    assert_close(read, torch.stack([states[1:5].mean(0), states[5:8].mean(0)]))
+
+
+@pytest.mark.parametrize(("states", "sees_others"), [("pooled", True), ("marker", False)])
+def test_the_session_head_sees_its_own_topics_sessions_only_when_pooled(states, sees_others):
+    model = network(MsamConfig, unit_states=states, session_encoding="separate")
+    _, beside_another, in_a_batch = head_inputs(model, "session", SOURCE)[0]
+    [alone] = head_inputs(model, "session", padded(SECOND))[0]
+    assert_close(in_a_batch, alone, atol=1e-4, rtol=1e-4)
+    assert torch.allclose(beside_another, alone, atol=1e-3) != sees_others

@@ -2,8 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from dialkpg.errors import InputError
+from dialkpg.records import Session, Topic, Turn
 from dialkpg.tokenization.salience import (
     CLASSES,
+    EVIDENCE,
     PAPER_THRESHOLDS,
     TOKEN_RULES,
     Labeller,
@@ -68,3 +71,23 @@ def test_labels_line_up_with_the_markers(sessions, points, rule):
     marked = [t for t, on in zip(source.tokens, labels["token"], strict=True) if on]
     assert all(token < vocabulary.pieces for token in marked)
     assert all(set(labels[level]) <= set(range(count)) for level, count in CLASSES.items())
+
+
+def evidence(*sessions):
+    turns = (tuple(Turn("A", text, "responder", quotes) for text, *quotes in s) for s in sessions)
+    record = Topic("", None, tuple(Session("", said) for said in turns), (), "line 3")
+    source = topic_source(record, bart_tokenizer())
+    return source.tokens, Labeller(EVIDENCE, PAPER_THRESHOLDS)(record, source)
+
+
+def test_evidence_labels_come_from_the_quoted_words():
+    part, whole = ("Well, I think that we open at nine", "at nine"), ("Dogs ride free",) * 2
+    tokens, labels = evidence([("Hi",)], [("Hi",), part], [part, whole])
+    marked = (token for token, on in zip(tokens, labels["token"], strict=True) if on)
+    assert bart_tokenizer().decode(marked) == "at nine at nine Dogs ride free"
+    assert (labels["utterance"], labels["session"]) == ([0, 0, 1, 1, 2], [0, 1, 2])
+
+
+def test_evidence_that_is_no_quote_is_refused():
+    with pytest.raises(InputError, match="line 3: the knowledge 'at ten' is not in"):
+        evidence([("We open at nine", "at ten")])

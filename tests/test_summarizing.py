@@ -164,3 +164,21 @@ def test_an_empty_dialogue_keeps_its_place(summary_data, summary_model, tmp_path
     log = generate(data, summary_model)
     assert lines(log, "T") == ["One two."] * 3
     assert lines(log, "D")[1] == lines(generate(summary_data, summary_model), "D")[0]
+
+
+def test_k_means_topics_and_the_moved_prompt_travel_with_the_model(tiny_bert, tmp_path):
+    labels = ["--topic-encoder", tiny_bert, "--topics", 3, "--topic-method", "kmeans"]
+    refused = refusal(preprocess, "tidsum", SUMMARIES, tmp_path / "no", *labels, "--topic-dim", 8)
+    assert "--topic-dim does not go with" in refused
+    data = preprocess("tidsum", SUMMARIES, tmp_path / "data", *labels)
+    assert "above 0" in refusal(train, data, tmp_path / "run", "--topic-temperature", 0)
+    flags = ["--prompt-place", "second", "--prompt-projection", "linear", "--lora-rank", 2]
+    train(data, tmp_path / "run", *flags, "--topic-temperature", 0.5)
+    model = train(data, tmp_path / "run", "--lora-rank", 2, updates=3)  # the rest is inherited
+    assert read_checkpoint(model)[0].config.prompt_place == "second"
+    run("dialkpg", "export", model, tmp_path / "export")
+    search = SearchOptions(max_len_b=8)
+    stored, exported = (dialkpg.load(path, "fp32") for path in (model, tmp_path / "export"))
+    assert stored.summarize(DIALOGUES, search) == exported.summarize(DIALOGUES, search)
+    side_files, computed = generate(data, model), interactive(data, model, TEST)
+    assert scores(side_files) == pytest.approx(scores(computed), abs=1e-3)

@@ -1,10 +1,11 @@
+from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
 import torch
 from torch.testing import assert_close
 
-from dialkpg.networks.tidsum import TidsumConfig
+from dialkpg.networks.tidsum import Tidsum, TidsumConfig
 from dialkpg.tokenization.vocabulary import EOS, PAD
 from fairseq_plugins.criterions.tidsum import TidsumCriterion, TidsumLossOptions
 from fairseq_plugins.models.tidsum import TidsumTiny
@@ -71,3 +72,30 @@ def test_a_long_dialogue_is_read_whole_with_the_prompt_in_every_window():
         for last in (9, 20)
     )
     assert not torch.allclose(first, second, atol=1e-4)
+
+
+def test_the_prompt_can_stand_after_the_first_token_of_each_window():
+    model = network(TidsumConfig, topics=3, positions=16, prompt_place="second")
+    source, inputs = padded(dialogue(*[[5, 6, 7, 8, 9]] * 3)), []
+    model.encoder.register_forward_pre_hook(lambda _, args: inputs.extend(args))
+    model.encode(source, LATENT[:1])
+    embedded, windows = inputs
+    is_prompt = windows.positions == 1
+    assert torch.equal(embedded[is_prompt], LATENT[0].repeat(2, 2))
+    assert torch.equal(embedded[~is_prompt], model.embedding(source[0]))
+
+
+def test_the_projection_starts_as_no_change_and_is_learned_as_a_new_parameter():
+    plain = network(TidsumConfig, topics=3)
+    model = Tidsum(replace(plain.config, prompt_projection="linear"))
+    assert torch.equal(model.prompt(LATENT), plain.prompt(LATENT))
+    model(padded(*SOURCES), *targets(*WORDS), LATENT, DISTRIBUTION)["generation"].sum().backward()
+    assert model.prompt_projection.grad.any()
+    assert any(parameter is model.prompt_projection for parameter in model.new_parameters())
+
+
+def test_a_low_temperature_sharpens_the_extractors_target():
+    inputs = padded(*SOURCES), *targets(*WORDS), LATENT
+    squared = DISTRIBUTION**2 / (DISTRIBUTION**2).sum(1, keepdim=True)
+    sharp = network(TidsumConfig, topics=3, topic_temperature=0.5)(*inputs, DISTRIBUTION)
+    assert_close(sharp["topic"], network(TidsumConfig, topics=3)(*inputs, squared)["topic"])

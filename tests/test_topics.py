@@ -4,12 +4,15 @@ import pytest
 import torch
 from torch.testing import assert_close
 
+from dialkpg.errors import InputError
 from dialkpg.networks.bert import Bert
+from dialkpg.networks.diagnostics import spread
 from dialkpg.networks.packing import Packing
 from dialkpg.networks.topclus import Documents, TopClus, TopClusConfig
 from dialkpg.networks.topic_words import TopicWords
 from dialkpg.topic_model import discovery
 from dialkpg.topic_model.discovery import DiscoverySettings, discover
+from dialkpg.topic_model.model import TopicModel
 from tests.synthetic import THEMES
 
 CPU = torch.device("cpu")
@@ -106,3 +109,25 @@ def test_the_encoder_stays_in_bf16_around_the_fp32_fit(tiny_bert, monkeypatch):
         found = discover(THEMES * 200, settings, CPU)
     assert seen == [torch.bfloat16] * 3
     assert found.labels.latent.dtype == torch.float32
+
+
+def k_means(texts, encoder):
+    return discover(texts, DiscoverySettings(str(encoder), 3, 0, "", False, 5000, 1, "kmeans"), CPU)
+
+
+def test_k_means_recovers_planted_topics_with_centred_latents(tiny_bert):
+    themes, texts = planted(200)
+    found = k_means(texts, tiny_bert)
+    own_words = [set(theme.split()) for theme in THEMES]
+    theme_of = [own_words.index(set(words)) for words in found.top_words]
+    guesses = [theme_of[k] for k in found.labels.distribution.argmax(1).tolist()]
+    assert sum(a == b for a, b in zip(guesses, themes, strict=True)) >= 0.95 * len(themes)
+    assert spread(found.labels.latent) > 0.95
+    stored = TopicModel.from_state(found.model.state())
+    assert stored.fingerprint == found.model.fingerprint
+    assert_close(stored.label(texts[:5], CPU).latent, found.model.label(texts[:5], CPU).latent)
+
+
+def test_k_means_needs_a_dialogue_for_each_topic(tiny_bert):
+    with pytest.raises(InputError, match="found 2"):
+        k_means(THEMES[:2] * 5, tiny_bert)

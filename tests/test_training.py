@@ -4,6 +4,7 @@ import copy
 import random
 import re
 from dataclasses import fields
+from typing import get_args
 
 import pytest
 import torch
@@ -276,7 +277,7 @@ def test_each_of_our_flags_arrives(task, method, size):
                 flag = "--" + field.name.replace("_", "-")
                 assert flag not in taken
                 assert field.default is not True  # passing such a flag would turn it off
-                wanted[group, field.name] = value = field.type(7)
+                wanted[group, field.name] = value = (*get_args(field.type), field.type)[0](7)
                 argv += [flag] if value is True else [flag, str(value)]
     args = options.parse_args_and_arch(options.get_training_parser(), argv)
     cfg = convert_namespace_to_omegaconf(args)

@@ -103,9 +103,7 @@ def test_new_parameters_move_at_the_higher_rate(points_data, points_model, tmp_p
         assert float((after[name] - before[name]).abs().max()) == pytest.approx(rate, rel=0.01)
 
 
-@pytest.mark.parametrize(
-    "flags", [["--optimizer", "sgd"], ["--precision", "auto", "--amp"]]
-)
+@pytest.mark.parametrize("flags", [["--optimizer", "sgd"], ["--precision", "auto", "--amp"]])
 def test_an_own_rate_that_would_have_no_effect_is_refused(points_data, tmp_path, flags):
     line = refusal(train, points_data, tmp_path, *flags, "--new-parameter-lr", 0.01)
     assert "--new-parameter-lr has no effect" in line

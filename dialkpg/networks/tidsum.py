@@ -12,6 +12,9 @@ from dialkpg.networks.packing import Packing, pack
 from dialkpg.networks.topclus import Documents, TopClus, TopClusConfig
 from dialkpg.networks.topic_words import TopicWords
 
+PROMPT_PLACES = ("first", "second")  # in a window: before <s>, or after it
+PROMPT_PROJECTIONS = ("none", "linear")
+
 
 @dataclass(frozen=True)
 class TidsumConfig(BartConfig):
@@ -19,10 +22,18 @@ class TidsumConfig(BartConfig):
     prompt: bool = True
     extractor: bool = True
     single_stage: bool = False  # the topics are learned here, on the summarizer's own embeddings
+    prompt_place: str = "first"
+    prompt_projection: str = "none"
+    topic_temperature: float = 1.0  # of the extractor's target
 
     @property
     def needs_topic_model(self) -> bool:
         return (self.prompt or self.extractor) and not self.single_stage
+
+
+def tempered(distribution: Tensor, temperature: float) -> Tensor:
+    """Each row to the power 1 / `temperature`, summing to 1 again."""
+    return distribution if temperature == 1 else (distribution.log() / temperature).softmax(1)
 
 
 class Tidsum(Bart, config=TidsumConfig):
@@ -34,6 +45,8 @@ class Tidsum(Bart, config=TidsumConfig):
         if config.extractor:
             layers = nn.Linear(width, width), nn.Tanh(), nn.Linear(width, config.topics)
             self.extractor = nn.Sequential(*layers).apply(initialize)
+        if config.prompt and config.prompt_projection == "linear":
+            self.prompt_projection = nn.Parameter(torch.zeros(width, width))
         if config.single_stage:
             self.topclus = TopClus(TopClusConfig(width, width // 2, config.topics))
             self.topic_words = TopicWords(len(config.vocabulary))
@@ -63,7 +76,8 @@ class Tidsum(Bart, config=TidsumConfig):
         if self.config.extractor:
             assert topic_distribution is not None
             logits = self.summary_topics(states, packing)
-            terms["topic"] = F.cross_entropy(logits.float(), topic_distribution, reduction="none")
+            wanted = tempered(topic_distribution, self.config.topic_temperature)
+            terms["topic"] = F.cross_entropy(logits.float(), wanted, reduction="none")
             terms["topic_correct"] = logits.argmax(1) == topic_distribution.argmax(1)
             terms["topic_distribution"] = topic_distribution
         return terms
@@ -86,12 +100,21 @@ class Tidsum(Bart, config=TidsumConfig):
         return latent, self.topclus.log_distribution(latent).exp()
 
     def prompt(self, topic_latent: Tensor) -> Tensor:
-        """The topic-informed prompt `[B, D]`: the latent, repeated up to the model's width."""
+        """The topic-informed prompt `[B, D]`: the latent, repeated up to the model's width.
+
+        A projection adds to that, and starts at zero.
+        """
         width = self.config.shape.width
-        return topic_latent.repeat(1, -(-width // topic_latent.size(1)))[:, :width]
+        prompt = topic_latent.repeat(1, -(-width // topic_latent.size(1)))[:, :width]
+        if self.config.prompt_projection == "none":
+            return prompt
+        return prompt + F.linear(prompt.to(self.prompt_projection), self.prompt_projection)
 
     def encode(self, source: Tensor, topic_latent: Tensor | None = None) -> Memory:
-        """The prompt goes first in each window, so all of a long dialogue sees it."""
+        """The prompt goes in each window, so all of a long dialogue sees it.
+
+        The paper puts it first, where BART's state hardly depends on the input.
+        """
         if not self.config.prompt:
             return super().encode(source)
         if topic_latent is None:
@@ -100,7 +123,7 @@ class Tidsum(Bart, config=TidsumConfig):
         windows = self.windows(tokens, examples.positions == 0, self.config.shape.positions - 1)
         owners = examples.rows[windows.positions == 0]
         windows = Packing(windows.lengths + 1)
-        is_prompt = windows.positions == 0
+        is_prompt = windows.positions == PROMPT_PLACES.index(self.config.prompt_place)
 
         words = self.embedding(tokens)
         embedded = words.new_zeros(len(is_prompt), words.size(1))

@@ -13,8 +13,8 @@ _MOST_ENTROPY = 0.9  # of a uniform distribution's
 _LARGEST_SHARE = 0.9
 
 
-def log_collapse(labels: LatentTopics) -> None:
-    """Log the latents' spread and the distributions' entropy, and warn if either has collapsed.
+def log_collapse(labels: LatentTopics) -> bool:
+    """Log the latents' spread and the distributions' entropy, and tell if they have collapsed.
 
     Even shares prove nothing: near-identical latents can still fall evenly among the topics.
     """
@@ -31,3 +31,4 @@ def log_collapse(labels: LatentTopics) -> None:
     }
     if found := [sign for sign, holds in signs.items() if holds]:
         logger.warning("the topics have collapsed: %s", "; ".join(found))
+    return bool(found)

@@ -10,14 +10,17 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
+from torch import Tensor
 from tqdm import tqdm
 
 from dialkpg.networks.bert import Bert
+from dialkpg.networks.centroids import Centroids, CentroidsConfig
 from dialkpg.networks.precision import full_precision
-from dialkpg.networks.topclus import TopClusConfig
+from dialkpg.networks.topclus import TopClus, TopClusConfig
 from dialkpg.networks.topic_words import TopicWords
 from dialkpg.tokenization.tokenizer import pieces_of
 from dialkpg.topic_model.fitting import fit, topic_word_states, word_latents
+from dialkpg.topic_model.kmeans import fit_centroids, word_scores
 from dialkpg.topic_model.model import Encoded, LatentTopics, TopicModel, chunks, encode
 from dialkpg.topic_model.report import LatentTopicReport
 
@@ -37,6 +40,7 @@ class DiscoverySettings:
     balance: bool
     sample_tokens: int
     seed: int
+    method: str = "topclus"  # `kmeans` has no latent width, pooling or balance to set
 
 
 @dataclass(frozen=True)
@@ -75,18 +79,36 @@ def label_all(model: TopicModel, texts: Sequence[str], device: torch.device) -> 
 
 @torch.no_grad()
 @full_precision()
-def _top_words(
-    model: TopicModel, sample: Sequence[Encoded], words: TopicWords, pieces: Sequence[str]
-) -> list[list[str]]:
+def _nearest_words(topclus: TopClus, sample: Sequence[Encoded], words: TopicWords) -> list[Tensor]:
     """For each topic, the common words whose mean latent is most surely its own."""
-    tokens, latents, counts = word_latents(model.topclus, *topic_word_states(sample, words))
+    tokens, latents, counts = word_latents(topclus, *topic_word_states(sample, words))
     common = counts.argsort(descending=True, stable=True)[:_COMMON_WORDS]
-    scores = model.topclus.log_distribution(latents[common])
+    scores = topclus.log_distribution(latents[common])
     top = []
     for k, ranked in enumerate(scores.argsort(dim=0, descending=True).T):
         own = ranked[scores.argmax(1)[ranked] == k][:_TOP_WORDS]
-        top.append([pieces[token] for token in tokens[common[own]].tolist()])
+        top.append(tokens[common[own]])
     return top
+
+
+def _top_words(model: TopicModel, sample: Sequence[Encoded], words: TopicWords) -> list[Tensor]:
+    if isinstance(model.network, TopClus):
+        return _nearest_words(model.network, sample, words)
+    scores = word_scores(sample, model.label_encoded(sample).distribution, words)
+    ranked = scores.sort(descending=True, stable=True)
+    return [tokens[own > 0][:_TOP_WORDS] for own, tokens in zip(*ranked, strict=True)]
+
+
+def _fit(
+    settings: DiscoverySettings, sample: Sequence[Encoded], words: TopicWords
+) -> TopClus | Centroids:
+    width = sample[0].states.size(1)
+    if settings.method == "kmeans":
+        return fit_centroids(CentroidsConfig(width, settings.topics), sample)
+    config = TopClusConfig(
+        width, settings.latent_width, settings.topics, settings.pooling, settings.balance
+    )
+    return fit(config, sample, words)
 
 
 def discover(texts: Sequence[str], settings: DiscoverySettings, device: torch.device) -> Discovery:
@@ -94,9 +116,6 @@ def discover(texts: Sequence[str], settings: DiscoverySettings, device: torch.de
     bert = Bert(settings.encoder).to(device)
     pieces = pieces_of(bert.tokenizer)
     words = TopicWords.from_pieces(pieces)
-    config = TopClusConfig(
-        bert.shape.width, settings.latent_width, settings.topics, settings.pooling, settings.balance
-    )
     started, encoding = time.perf_counter(), 0.0
 
     with torch.random.fork_rng([]), _progress(len(texts)) as progress:
@@ -117,13 +136,13 @@ def discover(texts: Sequence[str], settings: DiscoverySettings, device: torch.de
             sample += encoded(chunk)
             if sum(len(document.tokens) for document in sample) >= settings.sample_tokens:
                 break
-        model = TopicModel(settings.encoder, fit(config, sample, words), bert)
+        model = TopicModel(settings.encoder, _fit(settings, sample, words), bert)
         shuffled = LatentTopics.joined(
             [model.label_encoded(sample), *(model.label_encoded(encoded(c)) for c in remaining)]
         )
 
     labels = shuffled[order.argsort()]
-    top_words = _top_words(model, sample, words, pieces)
+    top_words = [[pieces[t] for t in own.tolist()] for own in _top_words(model, sample, words)]
     logger.info(
         "topics: fitted on %d dialogues and labelled %d in %.0f s, %.0f s of it in the encoder",
         *(len(sample), len(texts), time.perf_counter() - started, encoding),

@@ -1,4 +1,4 @@
-"""A fitted topic model: a frozen text encoder and TopClus on its states."""
+"""A fitted topic model: a frozen text encoder, and TopClus or centroids on its states."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -16,6 +16,7 @@ from dialkpg.files.writing import read_json, write_json
 from dialkpg.networks.backends import INT8, TORCH, Backend, quantized, suits_int8
 from dialkpg.networks.bert import Bert
 from dialkpg.networks.building import SkipInit
+from dialkpg.networks.centroids import Centroids, CentroidsConfig
 from dialkpg.networks.packing import Packing
 from dialkpg.networks.precision import full_precision
 from dialkpg.networks.topclus import Documents, TopClus, TopClusConfig
@@ -25,6 +26,7 @@ from dialkpg.tokenization.tokenizer import Tokenizer
 from dialkpg.topic_model.report import read_report
 
 ENCODERS = {"bert": BERT_BASE, "light": MINILM}
+METHODS = ("topclus", "kmeans")
 _LOADING = Lock()
 CHUNK = 256  # documents encoded at a time
 
@@ -77,25 +79,28 @@ def documents(batch: Sequence[Encoded]) -> Documents:
 class TopicModel:
     """The encoder is stored by name, and loaded when the first text needs it."""
 
-    def __init__(self, encoder: str, topclus: TopClus, bert: Bert | None = None) -> None:
+    def __init__(
+        self, encoder: str, network: TopClus | Centroids, bert: Bert | None = None
+    ) -> None:
         self.encoder = encoder
-        self.topclus = topclus.eval()
-        del topclus.decoder  # half of the weights, which only the fit needs
+        self.network = network.eval()
+        if isinstance(network, TopClus):
+            del network.decoder  # half of the weights, which only the fit needs
         self.words: list[list[str]] = []  # each topic's top words
         self._encoders = {TORCH: bert} if bert else {}  # by back end
 
     @cached_property
     def fingerprint(self) -> str:
         """Tells this fit from any other."""
-        return hashlib.sha256(self.topclus.topics.detach().numpy().tobytes()).hexdigest()[:16]
+        return hashlib.sha256(self.network.topics.detach().numpy().tobytes()).hexdigest()[:16]
 
     @torch.no_grad()
     @full_precision()
     def label_encoded(self, encoded: Sequence[Encoded]) -> LatentTopics:
         latent = torch.cat(
-            [self.topclus.document_latent(documents(c)) for c in chunks(encoded, 16)]
+            [self.network.document_latent(documents(c)) for c in chunks(encoded, 16)]
         )
-        return LatentTopics(latent, self.topclus.log_distribution(latent).exp())
+        return LatentTopics(latent, self.network.log_distribution(latent).exp())
 
     def _encoder(self, backend: Backend) -> Bert:
         with _LOADING:
@@ -120,20 +125,26 @@ class TopicModel:
         return LatentTopics(labels.latent.to(source.device), labels.distribution.to(source.device))
 
     def _config(self) -> dict[str, Any]:
-        return {"encoder": self.encoder, "topclus": asdict(self.topclus.config)}
+        method = "topclus" if isinstance(self.network, TopClus) else "kmeans"
+        return {"encoder": self.encoder, method: asdict(self.network.config)}
 
     def state(self) -> dict[str, Any]:
         """Tensors and plain values, for a checkpoint."""
-        return {**self._config(), "words": self.words, "weights": dict(self.topclus.state_dict())}
+        return {**self._config(), "words": self.words, "weights": dict(self.network.state_dict())}
 
     @classmethod
     def from_state(cls, state: dict[str, Any]) -> TopicModel:
         with SkipInit():
-            model = cls(state["encoder"], TopClus(TopClusConfig(**state["topclus"])))
+            network = (
+                Centroids(CentroidsConfig(**state["kmeans"]))
+                if "kmeans" in state
+                else TopClus(TopClusConfig(**state["topclus"]))
+            )
+        model = cls(state["encoder"], network)
         # Copies: a checkpoint is memory-mapped, and a training run may write over it.
-        names = model.topclus.state_dict()
+        names = model.network.state_dict()
         weights = {name: state["weights"][name].to(torch.float32, copy=True) for name in names}
-        model.topclus.load_state_dict(weights, assign=True)
+        model.network.load_state_dict(weights, assign=True)
         model.words = state["words"]
         return model
 

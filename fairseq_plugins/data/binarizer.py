@@ -101,7 +101,8 @@ def add_latent_topics(
         model.save(folder / report.FOLDER)
         report.write_report(folder / report.FOLDER, topics)
         logger.info("topics hold %s", " / ".join(f"{topic.share:.1%}" for topic in topics))
-        log_collapse(found.labels)
+        if log_collapse(found.labels) and origin.method == "topclus":
+            logger.info("--topic-method kmeans gives centred latents")
     for name, columns in splits.items():
         with autocast(precision, device):
             own = labels.get(name) or label_all(model, spoken[name], device)

@@ -1,15 +1,16 @@
 """The archs `tidsum_tiny`, `tidsum_base` and `tidsum_large`."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any
 
 from fairseq.models import register_model
 
 from dialkpg.errors import InputError
-from dialkpg.networks.tidsum import TidsumConfig
+from dialkpg.networks.tidsum import PROMPT_PLACES, PROMPT_PROJECTIONS, TidsumConfig
 from dialkpg.serialization.tasks import SUMMARY
 from fairseq_plugins.models.wrapper import BackboneOptions, ConversationModel, pretrained_option
-from fairseq_plugins.options import option
+from fairseq_plugins.options import inherited_option, option
 
 
 @dataclass
@@ -17,6 +18,13 @@ class TidsumOptions(BackboneOptions):
     no_topic_prompt: bool = option(False, "leave out the topic-informed prompt")
     no_topic_extractor: bool = option(False, "leave out the topic extractor and its loss")
     single_stage_topics: int = option(0, "learn this many topics in training, with no topic model")
+    prompt_place: str | None = inherited_option("first", "where the prompt stands", PROMPT_PLACES)
+    prompt_projection: str | None = inherited_option(
+        "none", "a learned map from the latent to the prompt", PROMPT_PROJECTIONS
+    )
+    topic_temperature: float | None = inherited_option(
+        1.0, "under 1 sharpens the extractor's target"
+    )
 
 
 class TidsumModel(ConversationModel):
@@ -30,7 +38,12 @@ class TidsumModel(ConversationModel):
             prompt=not cfg.no_topic_prompt,
             extractor=not cfg.no_topic_extractor,
             single_stage=cfg.single_stage_topics > 0,
+            prompt_place=cls.setting(cfg, task, "prompt_place"),
+            prompt_projection=cls.setting(cfg, task, "prompt_projection"),
+            topic_temperature=cls.setting(cfg, task, "topic_temperature"),
         )
+        if not 0 < config.topic_temperature < math.inf:
+            raise InputError(f"--topic-temperature must be above 0, not {config.topic_temperature}")
         if not config.needs_topic_model:
             return config
         if task.topic_model is None:
@@ -38,7 +51,7 @@ class TidsumModel(ConversationModel):
                 f"{task.folder.path}: has no topic model; preprocess with a --topic-encoder, "
                 "or train with --single-stage-topics K"
             )
-        return replace(config, topics=task.topic_model.topclus.config.topics)
+        return replace(config, topics=task.topic_model.network.config.topics)
 
 
 @dataclass
