@@ -15,9 +15,13 @@ type Weights = Mapping[str, Tensor]
 
 def check_alike(models: Sequence[Metadata], paths: Sequence[Path]) -> None:
     def traits(model: Metadata) -> dict[str, object]:
-        parts = {"task": model.task, "tokenizer": model.tokenizer.symbols()}
-        parts |= {"topic model": model.topic_model_fingerprint, "base model": model.pretrained}
-        return parts | asdict(model.config)
+        return {
+            "task": model.task,
+            "tokenizer": model.tokenizer.symbols(),
+            "topic model": model.topic_model_fingerprint,
+            "base model": model.pretrained,
+            **asdict(model.config),
+        }
 
     first = traits(models[0])
     for own, path in zip(map(traits, models[1:]), paths[1:], strict=True):

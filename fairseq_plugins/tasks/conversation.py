@@ -77,7 +77,7 @@ class ConversationTask(GeneratingTask):
                 )
             if self.is_training and is_export(cfg.pretrained):
                 self.export = read_metadata(model_path(cfg.pretrained))
-            self._own_rate = cfg.new_parameter_lr
+            self._own_rate = getattr(cfg, "new_parameter_lr", None)  # older checkpoints lack it
             return super().build_model(cfg, from_checkpoint)
 
     def build_network(self, config: BartConfig, pretrained: str) -> Bart:
