@@ -30,10 +30,12 @@ def _read(rows: list[Row]) -> Iterable[GroundedSession]:
     return _own_records(rows)
 
 
-def read_grounded(files: Iterable[str | Path]) -> list[GroundedSession]:
+def read_grounded(
+    files: Iterable[str | Path], encoding: str | None = None
+) -> list[GroundedSession]:
     """OpenDialKG, Wizard of Wikipedia, FaithDial, doc2dial or session records, in any mix."""
     sessions, doc2dial = list[GroundedSession](), list[Row]()
-    for rows in map(read_rows, files):
+    for rows in (read_rows(file, encoding=encoding) for file in files):
         if is_doc2dial(rows[0]):
             doc2dial += rows
         else:

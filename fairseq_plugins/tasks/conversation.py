@@ -109,8 +109,10 @@ class ConversationTask(GeneratingTask):
         cfg = self.cfg
         if cfg.best_checkpoint_metric in ROUGE_NAMES and not cfg.maximize_best_checkpoint_metric:
             raise InputError("higher ROUGE is better: add --maximize-best-checkpoint-metric")
-        if self.precision != "auto" and (cfg.amp or cfg.fp16):
-            raise InputError("--precision does not go with fairseq's --fp16 or --amp")
+        if cfg.fp16:  # its optimizer takes no sparse gradient, and the summed losses overflow
+            raise InputError("fairseq's --fp16 cannot train these models; use --precision bf16")
+        if self.precision != "auto" and cfg.amp:
+            raise InputError("--precision does not go with fairseq's --amp")
         workers.check_backend(cfg)
         saving.copy_checkpoints_atomically()
 
@@ -122,7 +124,7 @@ class ConversationTask(GeneratingTask):
         """Only the built optimizer tells: several of fairseq's flags wrap or replace it."""
         if adam.reads_own_rates(optimizer) or not self.run:
             return
-        needs = "--optimizer adam, without --fp16, --amp, --fp16-adam-stats or --zero-sharding"
+        needs = "--optimizer adam, without --amp, --fp16-adam-stats or --zero-sharding"
         if self._own_rate:
             raise InputError(f"--new-parameter-lr has no effect here: it needs {needs}")
         if any(p.lr_factor > 1 for p in model.network.new_parameters()):
