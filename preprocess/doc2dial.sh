@@ -17,8 +17,6 @@ if [[ ! -f $source/doc2dial_doc.json && -f $source/derived_sessions.jsonl.gz ]];
 fi
 if [[ -d $source ]]; then
   dialkpg build "$source"/doc2dial_{doc,dial_train,dial_validation}.json --out "$out"
-elif [[ $source == *.gz && -f $source ]]; then
-  gzip -dc "$source" | dialkpg build - --out "$out"
 else
   dialkpg build "$source" --out "$out"
 fi

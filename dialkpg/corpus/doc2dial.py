@@ -7,14 +7,18 @@ spans. A derived session has the spans' text in each turn's `grounding`.
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from dialkpg.corpus.grounded import GroundedSession, unnamed_session
 from dialkpg.corpus.groundings import statements
 from dialkpg.corpus.splits import split_of
+from dialkpg.errors import InputError
 from dialkpg.knowledge.claims import Said
 from dialkpg.readers import Row
+from dialkpg.readers.json_rows import json_rows
 from dialkpg.text.content import content_stems
+lazy from dialkpg.readers.formats import read_text
 
 type Spans = Mapping[str, Mapping[str, str]]  # by document and span id
 
@@ -22,8 +26,16 @@ _VERSION = re.compile(r"#\d+_0$")
 _USED = 1 / 3  # of a statement's content words, by the reply and the turn that it answers
 
 
-def is_doc2dial(row: Row) -> bool:
-    return "doc_data" in row or "dial_data" in row or ("dial_id" in row and "doc_id" in row)
+def doc2dial_rows(file: str | Path, encoding: str | None) -> list[Row]:
+    """A doc2dial file's rows, which `read_rows` would refuse; none for any other file."""
+    if not Path(file).is_file():  # a stream can be read only once
+        return []
+    try:
+        first = next(rows := json_rows(*read_text(file, encoding)))
+    except InputError, StopIteration:
+        return []
+    is_session = "dial_id" in first and "doc_id" in first
+    return [first, *rows] if is_session or "doc_data" in first or "dial_data" in first else []
 
 
 def _by_document(row: Row, field: str) -> Iterator[tuple[str, Any]]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from dialkpg.corpus.doc2dial import is_doc2dial, read_doc2dial
+from dialkpg.corpus.doc2dial import doc2dial_rows, read_doc2dial
 from dialkpg.corpus.grounded import Fact, GroundedSession
 from dialkpg.corpus.opendialkg import read_session
 from dialkpg.corpus.wizard import read_faithdial, read_wizard
@@ -35,9 +35,9 @@ def read_grounded(
 ) -> list[GroundedSession]:
     """OpenDialKG, Wizard of Wikipedia, FaithDial, doc2dial or session records, in any mix."""
     sessions, doc2dial = list[GroundedSession](), list[Row]()
-    for rows in (read_rows(file, encoding=encoding) for file in files):
-        if is_doc2dial(rows[0]):
+    for file in files:
+        if rows := doc2dial_rows(file, encoding):
             doc2dial += rows
         else:
-            sessions += _read(rows)
+            sessions += _read(read_rows(file, encoding=encoding))
     return [*sessions, *read_doc2dial(doc2dial)]
