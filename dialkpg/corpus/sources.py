@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from dialkpg.corpus.doc2dial import doc2dial_rows, read_doc2dial
 from dialkpg.corpus.grounded import Fact, GroundedSession
 from dialkpg.corpus.opendialkg import read_session
 from dialkpg.corpus.wizard import read_faithdial, read_wizard
@@ -32,5 +33,11 @@ def _read(rows: list[Row]) -> Iterable[GroundedSession]:
 def read_grounded(
     files: Iterable[str | Path], encoding: str | None = None
 ) -> list[GroundedSession]:
-    """OpenDialKG, Wizard of Wikipedia, FaithDial or session records, in any mix of files."""
-    return [item for file in files for item in _read(read_rows(file, encoding=encoding))]
+    """OpenDialKG, Wizard of Wikipedia, FaithDial, doc2dial or session records, in any mix."""
+    sessions, doc2dial = list[GroundedSession](), list[Row]()
+    for file in files:
+        if rows := doc2dial_rows(file, encoding):
+            doc2dial += rows
+        else:
+            sessions += _read(read_rows(file, encoding=encoding))
+    return [*sessions, *read_doc2dial(doc2dial)]
