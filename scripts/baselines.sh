@@ -35,7 +35,7 @@ choose() {
   @(joint|separate)-@(token|utterance|session|linear|moe))
     task=dialkpg data=$corpus-printed-bin
     flags=(--session-encoding "${1%-*}" --salience "${1#*-}" --salience-feed gold)
-    flags+=(--unit-states marker --new-parameter-lr 0)
+    flags+=(--unit-states marker)
     ;;
   msam) task=dialkpg flags=(--salience moe) ;;
   origin-all | origin-reply | oracle | textrank) task=none ;;

@@ -28,7 +28,7 @@ choose() {
   printed)
     encoder=bert labels=(--topic-method topclus --topic-pooling cls --no-topic-balance)
     flags=(--prompt-place first --prompt-projection none --topic-temperature 1)
-    flags+=(--generation-loss sum --new-parameter-lr 0)
+    flags+=(--generation-loss sum)
     ;;
   no-prompt | no-extractor) choose printed && flags+=("--no-topic-${1#no-}") ;;
   *) echo "dialkpg: error: no system is called '$1'" >&2 && exit 2 ;;

@@ -13,7 +13,7 @@ data=$root/data/$name run=$root/checkpoints/$name-run
 case $name in
 points)
   labels=(--task dialkpg --token-labels evidence)
-  updates=1400 training=(--max-tokens 1500 --lora-rank 24 --gate-width 64
+  updates=1400 training=(--max-tokens 1500 --lora-rank 24 --gate-width 64 --new-parameter-lr 2e-3
     --token-weight 1 --utterance-weight 0.25 --session-weight 0.1)
   ;;
 summary)

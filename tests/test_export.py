@@ -112,7 +112,7 @@ def test_training_goes_on_from_an_export_with_one_flag(request, tmp_path, task, 
     first = export(model, tmp_path / "first")
     flags = ["--pretrained", first, *["--topic-encoder", "none"] * (task == "tidsum")]
     data = preprocess(task, EXAMPLES / kind, tmp_path / "data", tokenizer=flags)
-    slowly = ["--lr", 1e-6, "--new-parameter-lr", 0]
+    slowly = ["--lr", 1e-6]
     onward = train(data, tmp_path / "run", "--pretrained", first, "--lora-rank", 2, *slowly)
     second = export(onward, tmp_path / "second", "--adapter")
     assert_close(weights(second), weights(first), atol=1e-4, rtol=0)

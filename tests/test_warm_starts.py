@@ -11,7 +11,7 @@ from dialkpg.serialization.exports import load_model
 from tests.commands import ROOT, generate, lines, preprocess, refusal, run, train, train_log
 from tests.synthetic import EXAMPLES
 
-STILL = ["--lr", 0, "--new-parameter-lr", 0, "--disable-validation"]  # the weights stay as started
+STILL = ["--lr", 0, "--disable-validation"]  # the weights stay as started
 OLD = ROOT / "tests" / "stored" / "version-1"
 
 
@@ -86,12 +86,15 @@ def test_a_stored_model_keeps_its_settings_unless_a_flag_is_given(points_model, 
         config = read_checkpoint(model)[0].config
         return config.unit_states, config.new_parameter_lr
 
-    assert settings(points_model) == ("pooled", 2e-3)
+    assert settings(points_model) == ("pooled", 0)
     flags = ["--finetune-from-model", OLD / "checkpoint.pt", "--disable-validation"]
     assert settings(train(OLD / "bin", tmp_path / "a", *flags)) == ("marker", 0)
     given = ["--unit-states", "pooled", "--new-parameter-lr", 0.01]
     assert settings(train(OLD / "bin", tmp_path / "b", *flags, *given)) == ("pooled", 0.01)
-    assert settings(train(OLD / "bin", tmp_path / "b", *flags, updates=3)) == ("pooled", 0.01)
+    assert settings(train(OLD / "bin", tmp_path / "b", *flags, *given[2:], updates=3)) == (
+        "pooled",
+        0.01,
+    )
 
 
 @pytest.mark.parametrize(("own", "step"), [(0, 1e-4), (1e-5, 1e-4), (1e-2, 1e-2)])
@@ -109,11 +112,7 @@ def test_an_own_rate_that_would_have_no_effect_is_refused(points_data, tmp_path,
     assert "--new-parameter-lr has no effect" in line
 
 
-def test_the_default_rate_only_warns_under_another_optimizer(points_data, tmp_path):
-    flags = ["--optimizer", "sgd", "--lr", 1e-4]
-    assert train_log(points_data, tmp_path / "a", *flags).count("new parameters train at") == 1
-    log = train_log(points_data, tmp_path / "b", *flags, "--new-parameter-lr", 0)
-    assert "new parameters train at" not in log
+def test_a_negative_rate_is_refused(points_data, tmp_path):
     assert "at least 0" in refusal(train, points_data, tmp_path, "--new-parameter-lr=-1")
 
 

@@ -13,7 +13,7 @@ from torch import Tensor
 from dialkpg.errors import InputError
 from dialkpg.networks.bart import Bart, Memory
 from dialkpg.networks.config import SHAPES, BartConfig, Dropout
-from fairseq_plugins.options import chosen, inherited_option, option
+from fairseq_plugins.options import chosen, option
 
 logger = logging.getLogger(__name__)
 
@@ -82,8 +82,8 @@ class BackboneOptions(FairseqDataclass):
     attention_dropout: float = option(0.0, "dropout on attention weights")
     activation_dropout: float = option(0.0, "dropout inside the feed-forward layers")
     lora_rank: int = option(0, "train low-rank adapters of this rank, not the whole backbone")
-    new_parameter_lr: float | None = inherited_option(
-        2e-3, "the peak rate of the method's own parameters, where that is above --lr"
+    new_parameter_lr: float = option(
+        0.0, "the peak rate of the method's own parameters, where that is above --lr"
     )
 
 
@@ -125,7 +125,7 @@ class ConversationModel(FullPrecisionWeights, FairseqEncoderDecoderModel):
             raise InputError("a dropout rate must be at least 0 and under 1")
         if cfg.lora_rank < 0:
             raise InputError(f"--lora-rank must be at least 0, not {cfg.lora_rank}")
-        if not 0 <= (rate := cls.setting(cfg, task, "new_parameter_lr")) < math.inf:
+        if not 0 <= (rate := cfg.new_parameter_lr) < math.inf:
             raise InputError(f"--new-parameter-lr must be a rate of at least 0, not {rate}")
         return {
             "vocabulary": task.tokenizer.vocabulary,

@@ -40,7 +40,6 @@ class ConversationTask(GeneratingTask):
     export: Metadata | None = None  # that --pretrained names
     _search_model: Any = None  # the model as --eval-rouge searches with it, until the next update
     is_warm_started = False  # the network has its weights, and must ignore fairseq's checkpoint
-    _own_rate: float | None = None  # the --new-parameter-lr that was given
     _has_stepped = False
 
     @classmethod
@@ -78,7 +77,6 @@ class ConversationTask(GeneratingTask):
                 )
             if self.is_training and is_export(cfg.pretrained):
                 self.export = read_metadata(model_path(cfg.pretrained))
-            self._own_rate = getattr(cfg, "new_parameter_lr", None)  # older checkpoints lack it
             return super().build_model(cfg, from_checkpoint)
 
     def build_network(self, config: BartConfig, pretrained: str) -> Bart:
@@ -125,15 +123,13 @@ class ConversationTask(GeneratingTask):
         """Called once the backbone has its weights. No stored model gave those named in `fresh`."""
 
     @one_line_errors()
-    def _check_own_rate(self, model: Any, optimizer: Any) -> None:
+    def _check_own_rate(self, optimizer: Any) -> None:
         """Only the built optimizer tells: several of fairseq's flags wrap or replace it."""
-        if adam.reads_own_rates(optimizer) or not self.run:
-            return
-        needs = "--optimizer adam, without --amp, --fp16-adam-stats or --zero-sharding"
-        if self._own_rate:
-            raise InputError(f"--new-parameter-lr has no effect here: it needs {needs}")
-        if any(p.lr_factor > 1 for p in model.network.new_parameters()):
-            logger.warning("new parameters train at --lr: a rate of their own needs %s", needs)
+        if self.run and self.run.config.new_parameter_lr and not adam.reads_own_rates(optimizer):
+            raise InputError(
+                "--new-parameter-lr has no effect here: it needs --optimizer adam, without --amp, "
+                "--fp16-adam-stats or --zero-sharding"
+            )
 
     @one_line_errors()
     def build_criterion(self, cfg: Any, *args: Any, **kwargs: Any) -> Any:
@@ -153,7 +149,7 @@ class ConversationTask(GeneratingTask):
         ignore_grad: bool = False,
     ) -> Any:
         if not self._has_stepped:
-            self._check_own_rate(model, optimizer)
+            self._check_own_rate(optimizer)
         self._search_model, self._has_stepped = None, True
         model.train()
         model.set_num_updates(update_num)
