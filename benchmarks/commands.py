@@ -19,9 +19,9 @@ def against_plain_bart(corpora: Path) -> Iterator[list[str]]:
     yield ["Command", "Shipped model", "Plain BART", "Slower by", "Peak GB"]
     for command, model, file, flags in (
         ("summarize", "summary", corpora / "samsum/test.json", ()),
-        ("points", "points", topics, ("--raw",)),
+        ("points", "opendial", topics, ("--raw",)),
     ):
-        ours = run("dialkpg", command, file)
+        ours = run("dialkpg", command, file, "--model", model)
         plain = run("dialkpg", command, file, "--model", plain_bart(model)["dialkpg"], *flags)
         times = [f"{done.seconds:.1f} s" for done in (ours, plain)]
         yield [command, *times, f"{ours.seconds / plain.seconds - 1:.0%}", f"{ours.peak_gb:.2f}"]

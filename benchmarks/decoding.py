@@ -21,7 +21,7 @@ from dialkpg.tokenization.vocabulary import EOS, UNK
 
 PLAIN = {
     "summary": {"prompt": False, "extractor": False, "topics": 0},
-    "points": {"session_encoding": "joint", "salience": "none"},
+    "opendial": {"session_encoding": "joint", "salience": "none"},
 }
 LONG_LISTS = SearchOptions(min_len=100)  # the paper's least length
 _ROOM = 1022  # tokens of a topic that plain BART can read
@@ -136,12 +136,12 @@ def one_at_a_time(file: Path) -> Iterator[list[str]]:
 
 
 def long_lists(corpora: Path) -> Iterator[list[str]]:
-    tokenizer = read_metadata(model_path("points")).tokenizer
+    tokenizer = read_metadata(model_path("opendial")).tokenizer
     yield ["Topics", "Output tokens/s", "CTranslate2", "Ratio", "Peak GB", "Tokens an output"]
     for sessions in (1, 4, 10):
         sources = [topic_source(t, tokenizer).tokens for t in inputs.topics_of(sessions, corpora)]
         fitting = [[*source[:-1][:_ROOM], EOS] for source in sources[:48]]
-        contest = Contest("points", fitting, LONG_LISTS)
+        contest = Contest("opendial", fitting, LONG_LISTS)
         both = contest.ours(), contest.peer("ctranslate2")
         ours, theirs = (result.speed * result.length for result in both)
         yield [
