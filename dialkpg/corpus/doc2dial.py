@@ -14,7 +14,7 @@ from dialkpg.corpus.grounded import GroundedSession, unnamed_session
 from dialkpg.corpus.groundings import statements
 from dialkpg.corpus.splits import split_of
 from dialkpg.errors import InputError
-from dialkpg.knowledge.claims import Said
+from dialkpg.metrics.claims import Said
 from dialkpg.readers import Row
 from dialkpg.readers.json_rows import json_rows
 from dialkpg.text.content import content_stems
