@@ -23,9 +23,10 @@ from preprocess.service.labels import Labelled
 CONFIG = ClassifierConfig(
     "cross-encoder/nli-MiniLM2-L6-H768", LABELS, lora_rank=16, frozen_layers=1
 )
-SCHEDULE = Schedule(learning_rate=6e-4, batch_tokens=2200)
+SCHEDULE = Schedule(learning_rate=6e-4, batch_tokens=1800)
 
 _LONGEST = 250  # tokens in an example
+_PAIR_COPIES = 2  # in an epoch: they are few and short
 
 
 def _examples(claims: Sequence[Claim], bert: Bert) -> list[Example]:
@@ -42,13 +43,13 @@ def epoch(
 ) -> Iterator[list[Example]]:
     rng = random.Random(seed)
     groups = [*support.for_training(items, rng), *relations.from_points(items, rng)]
-    groups += [pair.claims() for pair in pairs]
+    groups += [pair.claims() for pair in pairs] * _PAIR_COPIES
     rng.shuffle(groups)
     return filter(None, (_examples(claims, bert) for claims in groups))
 
 
 def main() -> None:
-    parser = recipe.parser("checker", __doc__, epochs=2)
+    parser = recipe.parser("checker", __doc__, epochs=1)
     parser.add_argument("--pairs", type=Path, default=relations.PAIRS, help="the pairs' folder")
     args = parser.parse_args()
     items, valid_items = recipe.conversations(args.data, args.labels)

@@ -19,11 +19,10 @@ TRUE_POINT, TRUE_SENTENCE = "point", "sentence"
 _MAY_SAY_IT = 0.7  # a passage with this share of a statement's content words is no safe negative
 
 # The shares that are used in an epoch, since a passage is costly
-_POINTS_WITH_VARIANTS = 0.65
-_PLAIN_POINTS = 0.3
+_PLAIN_POINTS = 0.35  # those without a false variant
 _ALSO_CORRUPTED = 0.12  # of the points with variants
 _SENTENCES, _WRITTEN_SENTENCES = 0.08, 0.3
-_RETRACTIONS = 0.045
+_RETRACTIONS = 0.06
 _BARE_ANSWERS = 0.6
 
 
@@ -119,8 +118,7 @@ def for_training(items: Sequence[Labelled], rng: random.Random) -> Iterator[list
     for item in items:
         for index, point in enumerate(item.points):
             claims = _labelled(item, index)
-            share = _POINTS_WITH_VARIANTS if len(claims) > 1 else _PLAIN_POINTS
-            if is_written(item) or rng.random() < share:
+            if len(claims) > 1 or is_written(item) or rng.random() < _PLAIN_POINTS:
                 if len(claims) == 1 or rng.random() < _ALSO_CORRUPTED:
                     claims += _corrupted(item, point, similar.get(point), rng)
                 yield claims
