@@ -89,6 +89,27 @@ def test_a_doubtful_contact_is_private_only_if_a_seeker_gave_it_first(contact):
     assert private.spans == ((), (), ())
 
 
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [
+        ("ask <name 0.1:Isla>", "ask [name]"),
+        ("on the <name 0.1:ward>", "on the ward"),
+        ("<name 0.08:Kelvo> fans, Kelvo lamps", "Kelvo fans, Kelvo lamps"),
+        ("it is <id:KX19> <id 0.02:TLB> <name 0.02:now>", "it is [id] now"),
+    ],
+)
+def test_a_doubtful_word_is_judged_by_its_form_its_repeats_and_its_neighbours(said, expected):
+    session, private = found(f"Customer: {said}")
+    assert private.mask(session.turns[0].text) == expected
+
+
+def test_doubtful_strings_can_be_left_alone():
+    _, private = found("Customer: <name:Imre> <name 0.1:Varga> here, about <name 0.2:Zipp>")
+    assert private.mask("Imre Varga has a Zipp") == "[name] has a [name]"
+    assert private.mask("Imre has a Zipp", doubtful=False) == "[name] has a Zipp"
+    assert not private.occurs_in("Zipp is fast", doubtful=False)
+
+
 def test_people_who_speak_are_masked_and_roles_are_not():
     session, private = found(
         "<handle:kez_9>: hi", "Midwife: hello <name 0.1:KEZ_9>", "<name:Agent>: An agent is here"
@@ -156,9 +177,9 @@ def test_augmentation_swaps_a_string_alike_everywhere(tokenizer):
 def test_the_scores_count_misses_and_wrong_masks():
     _, private = found("Customer: I am <name:Imre>, order 55-20931", "Agent: <name:Thanks> Imre")
     table = report([labelled()], [private])
-    assert "| Spans masked: all | 2 of 3 |" in table
-    assert "| Spans masked: id | 0 of 1 |" in table
-    assert "| Masks that are right: all | 2 of 3 |" in table
+    assert "| Spans masked: all | 2 of 3," in table
+    assert "| Spans masked: id | 0 of 1," in table
+    assert "| Masks that are right: all | 2 of 3," in table
 
 
 @pytest.fixture(scope="module", params=["auto", "fp32"])

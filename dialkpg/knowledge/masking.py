@@ -3,8 +3,8 @@
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import batched
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import batched, pairwise
 from pathlib import Path
 from statistics import fmean
 
@@ -15,16 +15,17 @@ from dialkpg.knowledge.syntax import EMAIL, LINK, card_numbers, phone_numbers
 from dialkpg.knowledge.tagging import Tagged, Word, tag
 from dialkpg.networks.classifier import TokenClassifier
 from dialkpg.readers.roles import is_role
-from dialkpg.records import Role, Session
+from dialkpg.records import Role, Session, Turn
 from dialkpg.serialization.classifiers import LazyClassifier, shipped_classifier
 
 __all__ = ["Masker", "Private", "Span"]
 
 # The chances from which these are private, chosen on the validation split
-WORD_THRESHOLD = 0.3
+SURE_THRESHOLD = 0.5  # a word or a link; under it, a word is at most doubtful
+WORD_THRESHOLD = 0.05  # a word whose occurrences also reach this on average
+LOWER_CASE_THRESHOLD = 0.3  # the same, for one of small letters alone
 SPEAKER_THRESHOLD = 0.3
-LINK_THRESHOLD = 0.5
-SEEKER_CONTACT_THRESHOLD = 0.02  # an email address or phone number that a seeker gave first
+CONTACT_THRESHOLDS = {"seeker": 0.02, "responder": 0.3}  # by who gave it first
 ORDINARY_THRESHOLD = 0.01  # under it, a word is used in its ordinary sense
 
 _CHUNK = 64  # sessions whose tokens are in memory at a time
@@ -51,11 +52,33 @@ def _kind(words: Sequence[Word]) -> str:
     return max(votes, key=votes.__getitem__)
 
 
-def _runs(words: Sequence[Word]) -> Iterator[Span]:
+def _mean_chances(session: Session, tagged: Sequence[Tagged]) -> dict[str, float]:
+    """Each word's, in lower case, over its occurrences."""
+    chances = defaultdict(list)
+    for turn, tags in zip(session.turns, tagged, strict=True):
+        for word in tags.text:
+            chances[turn.text[word.start : word.end].lower()].append(word.chance)
+    return {word: fmean(values) for word, values in chances.items()}
+
+
+def _may_be_private(text: str, words: Sequence[Word], means: Mapping[str, float]) -> list[bool]:
+    """A private word also takes in its doubtful neighbours of the same kind."""
+    flags = []
+    for start, end, chance, _ in words:
+        word = text[start:end]
+        threshold = LOWER_CASE_THRESHOLD if word.isalpha() and word.islower() else WORD_THRESHOLD
+        flags.append(chance >= SURE_THRESHOLD or min(chance, means[word.lower()]) >= threshold)
+    places = range(len(words))
+    for known, beside in (*pairwise(places), *pairwise(reversed(places))):
+        if flags[known] and words[beside].kind == words[known].kind:
+            flags[beside] |= words[beside].chance >= ORDINARY_THRESHOLD
+    return flags
+
+
+def _runs(words: Sequence[Word], flags: Sequence[bool]) -> Iterator[Span]:
     """Private words that touch, or that follow each other and are of one kind."""
     run: list[Word] = []
-    for word in (*words, Word(0, 0, 0.0, "")):
-        is_private = word.chance >= WORD_THRESHOLD
+    for word, is_private in (*zip(words, flags, strict=True), (Word(0, 0, 0.0, ""), False)):
         if run and not (is_private and (word.start == run[-1].end or word.kind == run[-1].kind)):
             yield Span(run[0].start, run[-1].end, _kind(run))
             run = []
@@ -84,25 +107,32 @@ def _judged_whole(
     for match in LINK.finditer(text):
         yield (
             Span(*match.span(), "contact"),
-            _chance(_within(words, *match.span())) >= LINK_THRESHOLD,
+            _chance(_within(words, *match.span())) >= SURE_THRESHOLD,
         )
     for start, end in [match.span() for match in EMAIL.finditer(text)] + sorted(
         phone_numbers(text)
     ):
         giver = givers.setdefault("".join(WORD.findall(text[start:end])).casefold(), role)
-        threshold = SEEKER_CONTACT_THRESHOLD if giver == "seeker" else WORD_THRESHOLD
         if inside := _within(words, start, end):
             kind = "contact" if "@" in text[start:end] else _kind(inside)
-            yield Span(start, end, kind), _chance(inside) >= threshold
+            yield Span(start, end, kind), _chance(inside) >= CONTACT_THRESHOLDS[giver]
     yield from ((Span(*span, "card"), True) for span in card_numbers(text))
 
 
-def _found(text: str, words: Sequence[Word], role: Role, givers: dict[str, Role]) -> list[Span]:
-    whole = list(_judged_whole(text, words, role, givers))
+def _found(
+    turn: Turn, words: Sequence[Word], givers: dict[str, Role], means: Mapping[str, float]
+) -> tuple[list[Span], list[Span]]:
+    """The private spans, and the doubtful ones."""
+    whole = list(_judged_whole(turn.text, words, turn.role, givers))
     judged = {word.start for span, _ in whole for word in _within(words, span.start, span.end)}
     rest = [word._replace(chance=0.0) if word.start in judged else word for word in words]
-    private = [span for span, is_private in whole if is_private]
-    return merged(private + _widened(text, list(_runs(rest))))
+
+    def spans(flags: Sequence[bool]) -> list[Span]:
+        return _widened(turn.text, list(_runs(rest, flags)))
+
+    sure = spans([word.chance >= SURE_THRESHOLD for word in rest])
+    sure += [span for span, is_private in whole if is_private]
+    return merged(sure), merged(spans(_may_be_private(turn.text, rest, means)))
 
 
 def _people(session: Session, tagged: Sequence[Tagged]) -> dict[str, str]:
@@ -113,19 +143,24 @@ def _people(session: Session, tagged: Sequence[Tagged]) -> dict[str, str]:
     people = {}
     for speaker, said in words.items():
         if not is_role(speaker) and _chance(said) >= SPEAKER_THRESHOLD:
-            people[speaker] = "contact" if EMAIL.search(speaker) else _kind(said)
+            is_name = speaker.istitle() and not re.search(r"[\d_]", speaker)
+            people[speaker] = (
+                "contact" if EMAIL.search(speaker) else "name" if is_name else _kind(said)
+            )
     return people
 
 
 def private_in(session: Session, tagged: Sequence[Tagged]) -> Private:
     givers: dict[str, Role] = {}
+    means = _mean_chances(session, tagged)
     pairs = zip(session.turns, tagged, strict=True)
-    found = [_found(turn.text, tags.text, turn.role, givers) for turn, tags in pairs]
+    found = [_found(turn, tags.text, givers, means) for turn, tags in pairs]
     ordinary = [
         [Span(word.start, word.end, "") for word in tags.text if word.chance < ORDINARY_THRESHOLD]
         for tags in tagged
     ]
-    return Private(session, found, ordinary, _people(session, tagged))
+    sure, doubted = [spans for spans, _ in found], [spans for _, spans in found]
+    return Private(session, sure, doubted, ordinary, _people(session, tagged))
 
 
 class Masker:

@@ -27,6 +27,7 @@ class _Entry(NamedTuple):
     kind: str
     prefix: str  # punctuation that belongs to the string, such as a handle's @
     suffix: str
+    is_doubtful: bool
 
 
 def _fold(word: str) -> str:
@@ -80,40 +81,47 @@ class Private:
     A string is matched word by word, whatever its letter case, accents and separators. The
     exception is a single word that also has an ordinary sense, as "Will" and "70" may: it stays
     where it is spelled or placed as in that sense, and not as in the private one.
+
+    A **doubtful** string is more likely public than private. That is enough to mask it in a quote.
+    In a point, which is meant to be general, it is nearly always a product or a company, and
+    `doubtful=False` leaves it alone.
     """
 
     def __init__(
         self,
         session: Session,
         found: Sequence[Sequence[Span]],
+        doubted: Sequence[Sequence[Span]],
         ordinary: Sequence[Sequence[Span]],
         people: Mapping[str, str],
     ) -> None:
-        """Each turn's private and plainly public places, and each personal speaker's kind."""
+        """Each turn's private, doubtful and plainly public places, and each person's kind."""
         self.people = dict(people)
         self._entries: dict[_Key, _Entry] = {}
         self._lengths: dict[str, set[int]] = defaultdict(set)  # of keys, by their first word
         self._private, self._ordinary = _Uses(), _Uses()
-        strings = []
-        for turn, spans in zip(session.turns, found, strict=True):
-            strings += [(turn.text[span.start : span.end], span.kind) for span in spans]
-            self._private.add(turn.text, spans)
-        strings += [(speaker, kind) for speaker, kind in people.items() if len(speaker) > 1]
+        strings = [(speaker, kind, False) for speaker, kind in people.items() if len(speaker) > 1]
+        for places, is_doubtful in (found, False), (doubted, True):
+            for turn, spans in zip(session.turns, places, strict=True):
+                strings += [(turn.text[start:end], kind, is_doubtful) for start, end, kind in spans]
+                self._private.add(turn.text, spans)
         self._private.spellings.update(word for name in people for word in WORD.findall(name))
-        parts = [(part, kind) for text, kind in strings for part in _parts(text, kind)]
-        for text, kind in strings + parts:
-            self._add(text, kind)
+        for text, kind, is_doubtful in strings:
+            for part in (text, *_parts(text, kind)):
+                self._add(part, kind, is_doubtful)
         for turn, spans in zip(session.turns, ordinary, strict=True):
             known = (s for s in spans if (_fold(turn.text[s.start : s.end]),) in self._entries)
             self._ordinary.add(turn.text, known)
         self.spans = tuple(tuple(self.spans_in(turn.text)) for turn in session.turns)
 
-    def _add(self, text: str, kind: str) -> None:
+    def _add(self, text: str, kind: str, is_doubtful: bool) -> None:
         if words := list(WORD.finditer(text)):
             key = tuple(_fold(word[0]) for word in words)
-            entry = _Entry(kind, text[: words[0].start()], text[words[-1].end() :])
+            entry = _Entry(kind, text[: words[0].start()], text[words[-1].end() :], is_doubtful)
             if (old := self._entries.get(key)) is not None:
-                entry = _Entry(old.kind, old.prefix or entry.prefix, old.suffix or entry.suffix)
+                entry = old._replace(
+                    prefix=old.prefix or entry.prefix, suffix=old.suffix or entry.suffix
+                )
             self._entries[key] = entry
             self._lengths[key[0]].add(len(key))
 
@@ -121,35 +129,37 @@ class Private:
         spelling, contexts = words[index][0], _contexts(words, index)
         if not self._private.contexts.isdisjoint(contexts):
             return False
-        if not self._ordinary.contexts.isdisjoint(contexts):
-            return True
-        is_common = spelling in self._ordinary.spellings or spelling in STOP_WORDS
-        return is_common and spelling not in self._private.spellings
+        if spelling not in self._private.spellings:
+            return spelling in self._ordinary.spellings or spelling in STOP_WORDS
+        has_two_senses = spelling.isdigit() or spelling.islower() or spelling.lower() in STOP_WORDS
+        return has_two_senses and not self._ordinary.contexts.isdisjoint(contexts)
 
-    def _matches(self, text: str) -> Iterator[Span]:
+    def _matches(self, text: str, doubtful: bool) -> Iterator[Span]:
         """The longest string that starts at each word."""
         words = list(WORD.finditer(text)) if self._entries else []
         folded = tuple(_fold(word[0]) for word in words)
         for index, first in enumerate(folded):
             keys = (folded[index : index + n] for n in self._lengths.get(first, ()))
-            key = max((key for key in keys if key in self._entries), key=len, default=())
+            known = (key for key in keys if key in self._entries)
+            wanted = (key for key in known if doubtful or not self._entries[key].is_doubtful)
+            key = max(wanted, key=len, default=())
             if not key or (len(key) == 1 and self._is_ordinary(words, index)):
                 continue
-            kind, prefix, suffix = self._entries[key]
+            kind, prefix, suffix, _ = self._entries[key]
             start, end = words[index].start(), words[index + len(key) - 1].end()
             start -= len(prefix) * text.endswith(prefix, 0, start)
             yield Span(start, end + len(suffix) * text.startswith(suffix, end), kind)
 
-    def spans_in(self, text: str) -> list[Span]:
-        return merged(self._matches(text))
+    def spans_in(self, text: str, doubtful: bool = True) -> list[Span]:
+        return merged(self._matches(text, doubtful))
 
-    def occurs_in(self, text: str) -> bool:
-        return any(self._matches(text))
+    def occurs_in(self, text: str, doubtful: bool = True) -> bool:
+        return any(self._matches(text, doubtful))
 
-    def mask(self, text: str) -> str:
+    def mask(self, text: str, doubtful: bool = True) -> str:
         """`text` with `[name]`, `[id]` and so on in place of the private strings."""
         pieces, done = [], 0
-        for start, end, kind in self.spans_in(text):
+        for start, end, kind in self.spans_in(text, doubtful):
             pieces += [text[done:start], f"[{kind}]"]
             done = end
         return "".join(pieces) + text[done:]

@@ -63,9 +63,9 @@ class Tagged:
 
 
 def _case(text: str) -> int:
-    tests = (text.islower(), _LOWER), (text.istitle(), _TITLE), (text.isupper(), _UPPER)
-    otherwise = _UNCASED if text.lower() == text else _MIXED
-    return next((case for holds, case in tests if holds), otherwise)
+    if text.lower() == text:
+        return _LOWER if text.islower() else _UNCASED
+    return _TITLE if text.istitle() else _UPPER if text.isupper() else _MIXED
 
 
 def _known_words(session: Session) -> dict[str, int]:
@@ -126,12 +126,13 @@ class TokenStream:
 def _words(stream: TokenStream, chances: np.ndarray, turns: int) -> list[Tagged]:
     """A word's chances are the mean of its tokens' `[N, labels]`."""
     words: list[dict[bool, list[Word]]] = [{True: [], False: []} for _ in range(turns)]
+    rows = chances[:, 1:].tolist()
     placed = ((row, place) for row, place in enumerate(stream.places) if place)
     for (turn, in_speaker, _), group in groupby(placed, key=lambda item: item[1][:3]):
         tokens = list(group)
         (first, opening), (last, closing) = tokens[0], tokens[-1]
-        private = chances[first, 1:] if first == last else chances[first : last + 1, 1:].mean(0)
-        word = Word(opening.start, closing.end, float(private.sum()), KINDS[private.argmax()])
+        own = rows[first] if first == last else chances[first : last + 1, 1:].mean(0).tolist()
+        word = Word(opening.start, closing.end, sum(own), KINDS[own.index(max(own))])
         words[turn][in_speaker].append(word)
     return [Tagged(tuple(turn[True]), tuple(turn[False])) for turn in words]
 
