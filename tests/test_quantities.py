@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dialkpg.knowledge.quantities import are_said, have_same_literals, with_literals_of
+from dialkpg.knowledge.quantities import are_said, have_same_literals, without_amounts
 from dialkpg.text.links import ShortLinks
 
 
@@ -47,9 +47,12 @@ def test_a_statement_against_its_evidence(statement, turn, is_said):
     assert are_said(statement, [turn]) == is_said
 
 
-def test_only_amounts_are_exchanged():
-    assert with_literals_of("K2 takes 5 days, ok", "K2 needs $3") == "K2 takes $3, ok"
-    assert with_literals_of("K2 takes 5 days", "K3 takes 3 days") is None
+def test_only_amounts_are_taken_out():
+    assert without_amounts("K2 takes 5 days, ok", "K2 needs $3") == (
+        "K2 takes some days, ok",
+        "K2 needs some days",
+    )
+    assert without_amounts("K2 takes 5 days", "K3 takes 3 days") is None
 
 
 _WORDS = ["5", "1,200", "mg", "$3.50", "one", "a", "K2", "7am", "http://a", "www.b.example/1", "."]
@@ -59,7 +62,7 @@ texts = st.lists(st.sampled_from(_WORDS) | st.text(max_size=5), max_size=12).map
 @given(texts)
 def test_a_text_agrees_with_itself(text):
     assert are_said(text, [text])
-    assert with_literals_of(text, text) == text
+    assert len(set(without_amounts(text, text))) == 1
 
 
 @given(st.lists(texts, max_size=4))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from dialkpg.knowledge.checker import SUPPORTED, Checker, passage
+from dialkpg.knowledge.checker import Checker, passage
 from dialkpg.knowledge.evidence import find_evidence
 from dialkpg.knowledge.quantities import are_said
 from dialkpg.knowledge.quoting import quoted_statements
@@ -15,6 +15,7 @@ from dialkpg.text.point_lists import split_question
 from dialkpg.text.rouge import ngrams
 from dialkpg.text.words import words
 
+TRUSTED = 0.5  # the checker's chance; above its most accurate cut, since a quote is never false
 SELECTED = 0.5  # the salience that a written point's best sentence must have
 QUOTED = 0.7  # from which a point that fails gives way to its sentence
 MISSED = 0.9  # from which a sentence that no point cites is quoted
@@ -102,7 +103,7 @@ def checked_statements(drafts: Sequence[Draft], checker: Checker) -> list[list[S
         scored = [(next(chances) if is_sound else 0.0, statement) for statement, is_sound in own]
         kept, failed = list[Statement](), list[Statement]()
         for chance, statement in sorted(scored, key=lambda pair: -pair[0]):
-            if chance <= SUPPORTED:
+            if chance < TRUSTED:
                 failed.append(statement)
             elif not any(_restates(statement, other) for other in kept):
                 kept.append(statement)

@@ -22,6 +22,13 @@ def _asked(sentences: Sequence[Sentence]) -> dict[Sentence, frozenset[str]]:
     return asked
 
 
+def _gain(sentence: Sentence, missing: frozenset[str]) -> float:
+    """At least 1 if it has a missing number, two missing terms, or half of its own are missing."""
+    shared = missing & sentence.terms
+    numbers = sum(term[0].isdigit() for term in shared)
+    return numbers + 2 * len(shared) / max(min(len(sentence.terms), 4), 1)
+
+
 def find_evidence(point: str, sentences: Sequence[Sentence]) -> list[Sentence]:
     """Of one session's sentences, the best one, and then salient ones that add to it.
 
@@ -42,8 +49,8 @@ def find_evidence(point: str, sentences: Sequence[Sentence]) -> list[Sentence]:
     found, missing = [best], wanted - best.terms
     others = [s for s in sentences if s.salience >= _SALIENT and s.turn.role == best.turn.role]
     while others and len(found) < _MOST_SENTENCES:
-        more = max(others, key=lambda s: len(missing & s.terms) / (len(s.terms) + 1))
-        if 2 * len(missing & more.terms) < max(min(len(more.terms), 4), 1):
+        more = max(others, key=lambda s: _gain(s, missing))
+        if _gain(more, missing) < 1:
             break
         found.append(more)
         missing -= more.terms

@@ -20,11 +20,11 @@ def _public(statements: Iterable[Statement], private: Sequence[Private]) -> Iter
     """A statement with a private detail is about one person, unless it only addresses them."""
     for statement in statements:
         own, text = private[statement.index], statement.text
-        if own.occurs_in(text):
-            text = _SIGNED.sub("", _ADDRESSED.sub("", own.mask(text)))
+        if own.occurs_in(text, doubtful=False):
+            text = _SIGNED.sub("", _ADDRESSED.sub("", own.mask(text, doubtful=False)))
             if not text or text.rstrip(".!") not in statement.text:  # a mask is left in it
                 continue
-        question = "" if own.occurs_in(statement.question) else statement.question
+        question = "" if own.occurs_in(statement.question, doubtful=False) else statement.question
         yield replace(statement, text=text, question=question)
 
 

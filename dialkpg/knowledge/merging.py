@@ -11,7 +11,8 @@ from scipy.cluster.hierarchy import DisjointSet
 from torch import Tensor
 
 from dialkpg.knowledge.checker import CONFLICTS, ENTAILS, Checker
-from dialkpg.knowledge.quantities import have_same_literals, with_literals_of
+from dialkpg.knowledge.quantities import have_same_literals, without_amounts
+from dialkpg.knowledge.sentences import terms
 from dialkpg.networks.sentence_encoder import SentenceEncoder
 
 _NEIGHBOURS = 4
@@ -34,6 +35,11 @@ def _neighbours(vectors: Tensor, members: Sequence[int]) -> list[Pair]:
     return sorted(pairs)
 
 
+def _blind(a: str, b: str) -> tuple[str, str]:
+    """Without their amounts, where those agree."""
+    return (have_same_literals(a, b) and without_amounts(a, b)) or (a, b)
+
+
 @dataclass(frozen=True)
 class Merged:
     groups: list[list[int]]  # the statements of each fact, in order of first appearance
@@ -46,33 +52,37 @@ class Merger:
     checker: Checker
 
     def _same(self, pairs: Sequence[tuple[str, str]]) -> list[bool]:
-        """Whether each entails the other."""
+        """Whether each entails the other. One way is enough where their content words agree."""
         both_ways = self.checker.relations([p for a, b in pairs for p in ((a, b), (b, a))])
-        return [
-            min(forward.entails, back.entails) >= ENTAILS
-            for forward, back in zip(both_ways[::2], both_ways[1::2], strict=True)
-        ]
+        same = []
+        for (a, b), forward, back in zip(pairs, both_ways[::2], both_ways[1::2], strict=True):
+            low, high = sorted([forward.entails, back.entails])
+            is_reworded = (
+                terms(a) == terms(b) and max(forward.conflicts, back.conflicts) < CONFLICTS
+            )
+            same.append(a == b or (high if is_reworded else low) >= ENTAILS)
+        return same
 
     def _duplicates(self, texts: Sequence[str], pairs: Sequence[Pair]) -> Iterator[Pair]:
-        """The amounts are compared exactly, so the checker reads both with the same ones."""
+        """The amounts are compared exactly, so the checker, which is poor at that, reads none."""
         pairs = [(a, b) for a, b in pairs if have_same_literals(texts[a], texts[b])]
-        aligned = [(texts[a], with_literals_of(texts[b], texts[a]) or texts[b]) for a, b in pairs]
+        aligned = [_blind(texts[a], texts[b]) for a, b in pairs]
         return (pair for pair, same in zip(pairs, self._same(aligned), strict=True) if same)
 
     def _conflicts(self, texts: Sequence[str], pairs: Sequence[Pair]) -> Iterator[Pair]:
         """By the checker; or two that would be one fact but for their amounts."""
         both_ways = self.checker.relations(
-            [(texts[x], texts[y]) for a, b in pairs for x, y in ((a, b), (b, a))]
+            [_blind(texts[x], texts[y]) for a, b in pairs for x, y in ((a, b), (b, a))]
         )
         aligned = {
-            (a, b): (texts[a], changed)
+            (a, b): changed
             for a, b in pairs
             if not have_same_literals(texts[a], texts[b])
-            and (changed := with_literals_of(texts[b], texts[a]))
+            and (changed := without_amounts(texts[a], texts[b]))
         }
         but_for_amounts = dict(zip(aligned, self._same(list(aligned.values())), strict=True))
         for pair, forward, back in zip(pairs, both_ways[::2], both_ways[1::2], strict=True):
-            if but_for_amounts.get(pair) or (forward.conflicts + back.conflicts) / 2 >= CONFLICTS:
+            if but_for_amounts.get(pair) or min(forward.conflicts, back.conflicts) >= CONFLICTS:
                 yield pair
 
     def __call__(self, texts: Sequence[str]) -> Merged:

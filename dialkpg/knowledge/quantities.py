@@ -103,13 +103,17 @@ def have_same_literals(a: str, b: str) -> bool:
     return sorted(ours, key=lambda pair: pair[1]) == sorted(theirs, key=lambda pair: pair[1])
 
 
-def with_literals_of(text: str, other: str) -> str | None:
-    """`text` with the other's amounts in place of its own. None if other literals differ."""
-    ours, theirs = list(literals(text)), list(literals(other))
+def without_amounts(a: str, b: str) -> tuple[str, str] | None:
+    """Both with "some" for each amount, and the first's units. None if other literals differ."""
+    ours, theirs = list(literals(a)), list(literals(b))
     if len(ours) != len(theirs):
         return None
-    for own, new in reversed(list(zip(ours, theirs, strict=True))):
-        if own != new and not (own.unit and new.unit):  # a model number, a code or a link
+    for own, other in reversed(list(zip(ours, theirs, strict=True))):
+        if own.unit and other.unit:
+            word = re.search(r"[a-z]*$", a[slice(*own.span)], re.IGNORECASE)
+            vague = f"some {word[0] if word and word[0] else own.unit}"
+            a = a[: own.span[0]] + vague + a[own.span[1] :]
+            b = b[: other.span[0]] + vague + b[other.span[1] :]
+        elif own != other:  # a model number, a code or a link
             return None
-        text = text[: own.span[0]] + other[slice(*new.span)] + text[own.span[1] :]
-    return text
+    return a, b

@@ -32,10 +32,14 @@ class Privacy:
 
     def for_grouping(self, sessions: Sequence[Session]) -> list[Session]:
         """With commas for the masks, which must neither join sessions nor name a topic."""
-        return [
-            replace(s, turns=tuple(replace(t, text=_MASK.sub(",", t.text)) for t in s.turns))
-            for s in self.masked(sessions)
-        ]
+        if (details := self.details(sessions)) is None:
+            return list(sessions)
+
+        def blanked(turn: Turn, private: Private) -> Turn:
+            return replace(turn, text=_MASK.sub(",", private.mask(turn.text, doubtful=False)))
+
+        pairs = zip(sessions, details, strict=True)
+        return [replace(s, turns=tuple(blanked(t, own) for t in s.turns)) for s, own in pairs]
 
     def with_masked_names(self, topics: Sequence[Topic]) -> list[Topic]:
         """A name that the input gave may hold a detail too. So may an id that is that name."""
@@ -44,7 +48,7 @@ class Privacy:
         for topic in topics:
             name = topic.topic
             for private in self.details(topic.sessions) or ():
-                name = name and private.mask(name)
+                name = name and private.mask(name, doubtful=False)
             id_ = name if name and topic.id == topic.topic else topic.id
             named.append(replace(topic, id=id_, topic=name))
         return named
