@@ -88,6 +88,21 @@ def test_a_corruption_applies_only_where_it_fits(edit, statement, expected):
     assert edit(statement) == expected
 
 
+@pytest.mark.parametrize(
+    ("statement", "expected"),
+    [
+        (
+            "A towel costs $2.",
+            {"A towel is free.", *(f"A towel costs ${n}." for n in (3, 4, 7, 14))},
+        ),
+        ("Files are capped at one GB.", {f"Files are capped at one {u}." for u in ("MB", "TB")}),
+        ("The Breeze 2 is quiet.", {None}),
+    ],
+)
+def test_a_value_changes_and_a_name_does_not(statement, expected):
+    assert {corruptions.change_value(statement, random.Random(n)) for n in range(99)} == expected
+
+
 def test_swaps_and_splices_use_what_was_said():
     rng, said = random.Random(0), "Agent: to Oslo, not to Bergen"
     assert corruptions.swap_word("Ships go to Oslo.", said, rng) == "Ships go to Bergen."
@@ -168,13 +183,14 @@ def test_the_shipped_checker_judges_support(checker, texts, true, false):
     ("first", "second", "expected"),
     [
         ("The museum is closed on Mondays.", "On Mondays the museum does not open.", (True, False)),
+        ("The pool opens at 7.", "The pool opens at 9.", (False, True)),
         ("A locker costs 2 euros.", "Lockers are free.", (False, True)),
         ("The red kayak costs 300 euros.", "The blue canoe costs 450 euros.", (False, False)),
     ],
 )
 def test_the_shipped_checker_relates_statements(checker, first, second, expected):
-    for entails, conflicts in checker.relations([(first, second), (second, first)]):
-        assert (entails >= ENTAILS, conflicts >= CONFLICTS) == expected
+    entails, conflicts = zip(*checker.relations([(first, second), (second, first)]), strict=True)
+    assert (min(entails) >= ENTAILS, sum(conflicts) / 2 >= CONFLICTS) == expected
 
 
 def test_no_pairs_load_no_model(tmp_path):

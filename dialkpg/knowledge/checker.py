@@ -18,9 +18,9 @@ from dialkpg.serialization.classifiers import LazyClassifier, shipped_classifier
 __all__ = ["CONFLICTS", "ENTAILS", "SUPPORTED", "Checker", "Relation", "passage"]
 
 # The chances from which the answer is yes, chosen on the validation split
-SUPPORTED = 0.5
+SUPPORTED = 0.5  # where the two kinds of error are about equal
 ENTAILS = 0.5
-CONFLICTS = 0.5
+CONFLICTS = 0.2  # for the mean of both orders
 
 LABELS = ("contradiction", "entailment", "neutral")  # in the base model's order
 _CONTRADICTION, _ENTAILMENT = range(2)

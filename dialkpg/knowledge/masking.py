@@ -137,7 +137,7 @@ def _found(
 
 def _people(session: Session, tagged: Sequence[Tagged]) -> dict[str, str]:
     """The speakers who are people, not roles or companies, each with its kind."""
-    words = defaultdict(list)
+    words: dict[str, list[Word]] = defaultdict(list)
     for turn, tags in zip(session.turns, tagged, strict=True):
         words[turn.speaker] += tags.speaker
     people = {}

@@ -40,7 +40,7 @@ _SPEAKER_TOKENS = 16
 class Token(NamedTuple):
     turn: int
     in_speaker: bool  # or else in the turn's text
-    word: int
+    word: int | None  # its number in that text
     start: int
     end: int
 
@@ -82,7 +82,7 @@ class TokenStream:
     """A session as `speaker : text [SEP]` for each turn. `places` is None at the two markers."""
 
     def __init__(self, session: Session, tokenizer: Tokenizer) -> None:
-        self._first, separator = tokenizer.encode("").ids
+        self._first, colon, separator = tokenizer.encode(":").ids
         self.ids: list[int] = []
         self.features: list[tuple[int, ...]] = []
         self.places: list[Token | None] = []
@@ -100,8 +100,7 @@ class TokenStream:
                     features = _case(text[start:end]), spacing, place, echoes[word]
                     self._add(token, features, Token(index, in_speaker, word, start, end))
                     previous_end = end
-                marker = tokenizer.token_to_id(":") if in_speaker else separator
-                self._add(marker, _MARKER_FEATURES, None)
+                self._add(colon if in_speaker else separator, _MARKER_FEATURES, None)
 
     def _add(self, token: int, features: tuple[int, ...], place: Token | None) -> None:
         self.ids.append(token)

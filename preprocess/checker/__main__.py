@@ -24,9 +24,12 @@ CONFIG = ClassifierConfig(
     "cross-encoder/nli-MiniLM2-L6-H768", LABELS, lora_rank=16, frozen_layers=1
 )
 SCHEDULE = Schedule(learning_rate=6e-4, batch_tokens=1800)
+LAST_SCHEDULE = Schedule(learning_rate=4e-4, batch_tokens=1500)
 
 _LONGEST = 250  # tokens in an example
 _PAIR_COPIES = 2  # in an epoch: they are few and short
+_REPLAYED = 0.3  # the share of an epoch's passages that the last stage has
+_LAST_SEED = 1000
 
 
 def _examples(claims: Sequence[Claim], bert: Bert) -> list[Example]:
@@ -38,14 +41,29 @@ def _examples(claims: Sequence[Claim], bert: Bert) -> list[Example]:
     return list(map(Example, encoded, allowed, strict=True))
 
 
+def _shuffled(groups: list[list[Claim]], bert: Bert, rng: random.Random) -> Iterator[list[Example]]:
+    rng.shuffle(groups)
+    return filter(None, (_examples(claims, bert) for claims in groups))
+
+
 def epoch(
     items: Sequence[Labelled], pairs: Sequence[relations.Pair], bert: Bert, seed: int
 ) -> Iterator[list[Example]]:
     rng = random.Random(seed)
     groups = [*support.for_training(items, rng), *relations.from_points(items, rng)]
     groups += [pair.claims() for pair in pairs] * _PAIR_COPIES
-    rng.shuffle(groups)
-    return filter(None, (_examples(claims, bert) for claims in groups))
+    return _shuffled(groups, bert, rng)
+
+
+def last_stage(
+    items: Sequence[Labelled], pairs: Sequence[relations.Pair], bert: Bert
+) -> Iterator[list[Example]]:
+    """Minimal edits and the written pairs, one way each, among passages that keep their skill."""
+    rng = random.Random(_LAST_SEED)
+    groups = [claims for claims in support.for_training(items, rng) if rng.random() < _REPLAYED]
+    edits = [edit for _ in range(_PAIR_COPIES) for edit in relations.minimal_edits(pairs, rng)]
+    groups += [[rng.choice(pair.claims())] for pair in (*pairs, *edits)]
+    return _shuffled([*groups, *relations.from_points(items, rng)], bert, rng)
 
 
 def main() -> None:
@@ -61,6 +79,7 @@ def main() -> None:
         if args.epochs:
             epochs = (epoch(items, pairs, network.bert, seed) for seed in range(args.epochs))
             train(network, (group for groups in epochs for group in groups), SCHEDULE, args.out)
+            train(network, last_stage(items, pairs, network.bert), LAST_SCHEDULE, args.out)
         folders = {"Trained": args.out, "Published": Path(published)}
         checkers = {name: Checker(args.precision, folder=path) for name, path in folders.items()}
         print(report(checkers, list(support.for_scoring(valid_items)), valid_pairs))

@@ -15,6 +15,17 @@ _NEGATED = re.compile(
 )
 _AUXILIARY = re.compile(r"\b(?:is|are|can|will|must|should)\b")
 _CONDITION = re.compile(r",? (?:but )?(?:only if|only for|if|unless|except|as long as|provided) .*")
+_VALUE = re.compile(r"(?:(?<=[$€£])|(?<=\b[a-z]{2} )|(?<=[a-z]{3} ))\d+(?![\d/-])")
+_PRICE = re.compile(r"\b(cost|costs|is|are) (?:[$€£][\d.]*\d|[\d.]+ (?:euro|dollar|pound)s?)\b")
+_UNITS = (
+    ("minutes", "hours", "days", "weeks", "months", "years"),
+    ("minute", "hour", "day", "week", "month", "year"),
+    ("mcg", "mg", "g", "kg", "lb"),
+    ("MB", "GB", "TB"),
+    ("cm", "mm", "inches", "metres", "km", "miles"),
+    ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"),
+    ("two", "three", "four", "five", "six", "ten"),
+)
 
 
 def _form(word: str) -> tuple[bool, bool, str]:
@@ -46,6 +57,24 @@ def negate(statement: str) -> str | None:
     if NEGATION.search(statement) or not _AUXILIARY.search(statement):
         return None
     return _AUXILIARY.sub(r"\g<0> not", statement, count=1).replace("can not", "cannot")
+
+
+def change_value(statement: str, rng: random.Random) -> str | None:
+    """Another last number, unit or weekday, or no charge. A number in a name stays."""
+    edits = []
+    for match in list(_VALUE.finditer(statement))[-1:]:
+        if not re.search(r"\b[A-Z]\w* $", statement[: match.start()]):
+            old = int(match[0])
+            edits += [(match, str(rng.choice((old + 1, old + 2, old + 5, 2 * old + 10))))] * 2
+    for units in _UNITS:
+        for match in list(re.finditer(rf"\b(?:{'|'.join(units)})\b", statement))[-1:]:
+            edits.append((match, rng.choice([unit for unit in units if unit != match[0]])))
+    if price := _PRICE.search(statement):
+        edits += [(price, "are free" if price[1] in ("cost", "are") else "is free")] * 3
+    if not edits:
+        return None
+    match, new = rng.choice(edits)
+    return statement[: match.start()] + new + statement[match.end() :]
 
 
 def drop_condition(statement: str) -> str | None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from preprocess.checker.claims import CONFLICTING, ENTAILED, UNRELATED, UNSUPPORTED, Claim
+from preprocess.checker.corruptions import change_value, negate
 from preprocess.service.labels import Labelled
 
 PAIRS = Path(__file__).with_name("pairs")
@@ -19,6 +20,7 @@ _DIRECTIONS = {
 }
 _HELD_OUT = 10  # the last of so many parts of each file
 _CORPUS_POINTS = 0.12  # the share that is paired in an epoch
+_NEGATED = 0.2  # of the statements that have no value to change
 
 
 class Pair(NamedTuple):
@@ -49,6 +51,21 @@ def read_pairs(folder: Path) -> tuple[list[Pair], list[Pair]]:
         train += pairs[: len(pairs) - len(pairs) // _HELD_OUT]
     unseen = {text for pair in valid for text in pair[1:]}
     return [pair for pair in train if unseen.isdisjoint(pair[1:])], valid
+
+
+def minimal_edits(pairs: Sequence[Pair], rng: random.Random) -> Iterator[Pair]:
+    """Conflicts in nearly the same words, beside different facts that the same edit leaves so.
+
+    The written conflicts are all reworded, which would teach that a near copy never conflicts.
+    """
+    for label, *texts in pairs:
+        first, second = rng.sample(texts, 2)
+        if changed := change_value(first, rng):
+            yield Pair("conflict", first, changed)
+            if label == "different":
+                yield Pair(label, changed, second)
+        elif (negated := negate(first)) and rng.random() < _NEGATED:
+            yield Pair("conflict", first, negated)
 
 
 def from_points(items: Sequence[Labelled], rng: random.Random) -> Iterator[list[Claim]]:

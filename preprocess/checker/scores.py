@@ -1,5 +1,6 @@
 """AUC and accuracy, as Markdown tables with a column for each model."""
 
+import random
 from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
@@ -7,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from dialkpg.knowledge.checker import CONFLICTS, ENTAILS, SUPPORTED, Checker
 from preprocess.checker.claims import Claim
-from preprocess.checker.relations import Pair
+from preprocess.checker.relations import Pair, minimal_edits
 from preprocess.checker.support import TRUE_POINT, TRUE_SENTENCE
 
 type Row = tuple[str, str]  # what is measured, and its figures
@@ -50,8 +51,20 @@ def _relations(checker: Checker, pairs: Sequence[Pair]) -> Iterator[Row]:
         yield f"{name} ({len(yes)}, {len(no)})", _figures(yes, no, threshold)
 
 
+def _edits(checker: Checker, pairs: Sequence[Pair]) -> Row:
+    """Conflicts in nearly the same words, against the pairs of different facts."""
+    edits = [p for p in minimal_edits(pairs, random.Random(0)) if p.label == "conflict"]
+    both = [*edits, *(pair for pair in pairs if pair.label == "different")]
+    found = checker.relations([claim[:2] for pair in both for claim in pair.claims()])
+    yes, no = np.split(np.array(found)[:, 1].reshape(-1, 2).mean(1), [len(edits)])
+    return f"conflict: minimal edits ({len(yes)}, {len(no)})", _figures(yes, no, CONFLICTS)
+
+
 def report(checkers: Mapping[str, Checker], claims: Sequence[Claim], pairs: Sequence[Pair]) -> str:
-    columns = [dict([*_support(c, claims), *_relations(c, pairs)]) for c in checkers.values()]
+    columns = [
+        dict([*_support(c, claims), *_relations(c, pairs), _edits(c, pairs)])
+        for c in checkers.values()
+    ]
     rows = [["Test (yes, no)", *checkers], ["---"] * (len(columns) + 1)]
     rows += [[name, *(column[name] for column in columns)] for name in columns[0]]
     legend = "Each cell: AUC / accuracy where the answer is yes / where it is no"
