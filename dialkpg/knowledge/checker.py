@@ -9,18 +9,20 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
+from dialkpg.files.shipped import shipped_folder
 from dialkpg.knowledge.passages import passage
-from dialkpg.knowledge.syntax import LINK, host_and_path
+from dialkpg.knowledge.syntax import host_and_path
 from dialkpg.networks.bert import Bert
 from dialkpg.networks.classifier import Encoded, PairClassifier
-from dialkpg.serialization.classifiers import LazyClassifier, shipped_classifier
+from dialkpg.serialization.classifiers import LazyClassifier
+from dialkpg.text.links import LINK
 
 __all__ = ["CONFLICTS", "ENTAILS", "SUPPORTED", "Checker", "Relation", "passage"]
 
 # The chances from which the answer is yes, chosen on the validation split
 SUPPORTED = 0.5  # where the two kinds of error are about equal
 ENTAILS = 0.5
-CONFLICTS = 0.2  # for the mean of both orders
+CONFLICTS = 0.2
 
 LABELS = ("contradiction", "entailment", "neutral")  # in the base model's order
 _CONTRADICTION, _ENTAILMENT = range(2)
@@ -70,7 +72,7 @@ class Checker:
         device: str | torch.device | None = None,
         folder: Path | None = None,
     ) -> None:
-        folder = folder or shipped_classifier("checker")
+        folder = folder or shipped_folder("checker")
         self._classifier = LazyClassifier(PairClassifier, folder, precision, device)
 
     def _chances(self, pairs: Sequence[Pair]) -> list[list[float]]:

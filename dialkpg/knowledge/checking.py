@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from dialkpg.knowledge.checker import Checker, passage
+from dialkpg.knowledge.checker import SUPPORTED, Checker, passage
 from dialkpg.knowledge.evidence import find_evidence
+from dialkpg.knowledge.private import Private
 from dialkpg.knowledge.quantities import are_said
 from dialkpg.knowledge.quoting import quoted_statements
 from dialkpg.knowledge.sentences import Sentence, Statement, terms
@@ -15,7 +16,6 @@ from dialkpg.text.point_lists import split_question
 from dialkpg.text.rouge import ngrams
 from dialkpg.text.words import words
 
-TRUSTED = 0.5  # the checker's chance; above its most accurate cut, since a quote is never false
 SELECTED = 0.5  # the salience that a written point's best sentence must have
 QUOTED = 0.7  # from which a point that fails gives way to its sentence
 MISSED = 0.9  # from which a sentence that no point cites is quoted
@@ -32,6 +32,7 @@ class Draft:
     sentences: Sequence[Sentence]
     written: Sequence[str]
     is_selected: bool = False  # the sentences' salience is a model's
+    private: Private | None = None  # the session's details, unless they are to be kept
 
 
 def _letters(text: str) -> str:
@@ -63,6 +64,8 @@ def _proposed(draft: Draft) -> Iterator[tuple[Statement, bool]]:
         evidence = find_evidence(point, draft.sentences)
         if evidence and evidence[0].salience >= SELECTED:
             is_sound = _has_only_what_was_said(point, draft.sentences) and not _is_garbled(point)
+            if draft.private and draft.private.occurs_in(point, doubtful=False):
+                is_sound = False  # its quote may do without the detail
             question = question if are_said(question, [s.text for s in draft.sentences]) else ""
             yield Statement(point, question, evidence), is_sound
 
@@ -103,7 +106,7 @@ def checked_statements(drafts: Sequence[Draft], checker: Checker) -> list[list[S
         scored = [(next(chances) if is_sound else 0.0, statement) for statement, is_sound in own]
         kept, failed = list[Statement](), list[Statement]()
         for chance, statement in sorted(scored, key=lambda pair: -pair[0]):
-            if chance < TRUSTED:
+            if chance < SUPPORTED:
                 failed.append(statement)
             elif not any(_restates(statement, other) for other in kept):
                 kept.append(statement)

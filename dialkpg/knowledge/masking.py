@@ -10,13 +10,15 @@ from statistics import fmean
 
 import torch
 
+from dialkpg.files.shipped import shipped_folder
 from dialkpg.knowledge.private import WORD, Private, Span, merged
-from dialkpg.knowledge.syntax import EMAIL, LINK, card_numbers, phone_numbers
+from dialkpg.knowledge.syntax import EMAIL, card_numbers, phone_numbers
 from dialkpg.knowledge.tagging import Tagged, Word, tag
 from dialkpg.networks.classifier import TokenClassifier
 from dialkpg.readers.roles import is_role
 from dialkpg.records import Role, Session, Turn
-from dialkpg.serialization.classifiers import LazyClassifier, shipped_classifier
+from dialkpg.serialization.classifiers import LazyClassifier
+from dialkpg.text.links import LINK
 
 __all__ = ["Masker", "Private", "Span"]
 
@@ -172,7 +174,7 @@ class Masker:
         device: str | torch.device | None = None,
         folder: Path | None = None,
     ) -> None:
-        folder = folder or shipped_classifier("tagger")
+        folder = folder or shipped_folder("tagger")
         self._tagger = LazyClassifier(TokenClassifier, folder, precision, device)
 
     def find(self, sessions: Sequence[Session]) -> list[Private]:

@@ -14,9 +14,10 @@ from dialkpg.knowledge.checker import CONFLICTS, ENTAILS, Checker
 from dialkpg.knowledge.quantities import have_same_literals, without_amounts
 from dialkpg.knowledge.sentences import terms
 from dialkpg.networks.sentence_encoder import SentenceEncoder
+from dialkpg.text.sentences import split_sentences
 
 _NEIGHBOURS = 4
-_NEAR = 0.6  # the least cosine of a pair that is read
+_NEAR = 0.5  # the least cosine of a pair that is read
 _BLOCK = 1024  # statements whose cosines are in memory at a time
 
 type Pair = tuple[int, int]
@@ -33,6 +34,12 @@ def _neighbours(vectors: Tensor, members: Sequence[int]) -> list[Pair]:
             a, b = sorted([members[start + row], members[int(nearest[row, rank])]])
             pairs.add((a, b))
     return sorted(pairs)
+
+
+def _main_claim(text: str) -> str:
+    """The first sentence, unless that is the question to a short answer."""
+    first = next(iter(split_sentences(text)), text)
+    return text if first.endswith("?") else first
 
 
 def _blind(a: str, b: str) -> tuple[str, str]:
@@ -70,7 +77,7 @@ class Merger:
         return (pair for pair, same in zip(pairs, self._same(aligned), strict=True) if same)
 
     def _conflicts(self, texts: Sequence[str], pairs: Sequence[Pair]) -> Iterator[Pair]:
-        """By the checker; or two that would be one fact but for their amounts."""
+        """By the checker, in both orders; or two that would be one fact but for their amounts."""
         both_ways = self.checker.relations(
             [_blind(texts[x], texts[y]) for a, b in pairs for x, y in ((a, b), (b, a))]
         )
@@ -105,6 +112,6 @@ class Merger:
                 facts.merge(a, b)
             members = sorted(map(min, facts.subsets()))
         numbers = {first: n for n, first in enumerate(members)}
-        conflicts = self._conflicts(texts, _neighbours(vectors, members))
+        conflicts = self._conflicts(list(map(_main_claim, texts)), _neighbours(vectors, members))
         groups = [sorted(facts.subset(first)) for first in members]
         return Merged(groups, [(numbers[a], numbers[b]) for a, b in conflicts])

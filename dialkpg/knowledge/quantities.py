@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from dialkpg.knowledge.syntax import EMAIL
 from dialkpg.text.content import content_stems
 from dialkpg.text.links import LINK
 
@@ -28,7 +29,7 @@ _EQUIVALENTS = frozendict(
     }
 )
 _LITERAL = re.compile(
-    rf"""(?P<link>(?-x:{LINK.pattern})|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+)
+    rf"""(?P<link>(?-x:{LINK.pattern})|{EMAIL.pattern})
     |(?P<sign>[$€£])?(?<!\w)(?P<number>\d+(?:[.,:]\d+)*(?![a-z]*\d)|(?:{"|".join(_NUMERALS)})\b)
      (?:(?:\ an?\ |[ -])?(?P<unit>[%$€£]|[a-z]+\b))?
     |(?P<code>(?<!\w)(?=\w*\d)\w+)""",

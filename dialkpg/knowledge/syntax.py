@@ -1,4 +1,4 @@
-"""Strings that their form gives away: links, email addresses, phone and card numbers.
+"""Strings that their form gives away: email addresses, phone and card numbers.
 
 Form says where such a string ends, and not whose it is.
 """
@@ -8,7 +8,6 @@ from collections.abc import Iterator
 
 lazy import phonenumbers
 
-LINK = re.compile(r"""(?:https?://|\bwww\.)[^\s<>"]*[\w/=#]""", re.IGNORECASE)
 EMAIL = re.compile(r"(?<![\w.+%-])[\w.+%-]+@[\w-]+(?:\.[\w-]+)+")
 
 _HOST = re.compile(r"(?:https?://)?(?:www\.)?([^/?#]*)(.*)", re.IGNORECASE)

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from tokenizers import Tokenizer
 
-from dialkpg.knowledge.syntax import LINK, host_and_path
+from dialkpg.knowledge.syntax import host_and_path
 from dialkpg.networks.classifier import Encoded
 from dialkpg.records import Session
 from dialkpg.serialization.classifiers import LazyClassifier
+from dialkpg.text.links import LINK
 
 KINDS = ("name", "handle", "contact", "address", "id", "credential", "card", "birth")
 LABELS = ("public", *KINDS)

@@ -1,8 +1,8 @@
 """From conversations to knowledge points or summaries, with a trained network or without one."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import batched, chain, islice
+from dataclasses import dataclass, replace
+from itertools import batched, chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -136,7 +136,7 @@ class Model:
                 yield Points(topic.id, topic.topic, tuple(asked), questions=tuple(asked.values()))
 
     def _statements(
-        self, topics: Sequence[Topic], search: SearchOptions
+        self, topics: Sequence[Topic], privacy: Privacy, search: SearchOptions
     ) -> Iterator[list[Statement]]:
         """Select, write and check."""
         generator = self._points_generator()
@@ -148,6 +148,8 @@ class Model:
         if self.is_extractive:
             found = iter([list(quoted_statements(draft.sentences)) for draft in every])
         else:
+            details = privacy.details([draft.sentences[0].session for draft in every]) or ()
+            every = [replace(draft, private=own) for draft, own in zip_longest(every, details)]
             found = iter(checked_statements(every, self.checker))
         return (list(chain(*islice(found, len(own)))) for own in drafts)
 
@@ -159,7 +161,7 @@ class Model:
         merger = Merger(self.encoder, self.checker)
         for run in batches(range(len(topics)), [len(t.sessions) for t in topics], _AT_A_TIME):
             own = [topics[i] for i in run]
-            for topic, statements in zip(own, self._statements(own, search), strict=True):
+            for topic, statements in zip(own, self._statements(own, privacy, search), strict=True):
                 yield listed_points(topic, statements, merger, privacy.details(topic.sessions))
 
     def stream_summaries(

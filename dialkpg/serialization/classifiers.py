@@ -23,13 +23,6 @@ CONFIG, ADAPTER = "classifier.json", "adapter.safetensors"
 _HASHED_ROW = 64  # every so many: hashing all would slow loading
 
 
-def shipped_classifier(name: str) -> Path:
-    """The folder of `tagger` or `checker`, in a wheel or in a checkout."""
-    package = Path(__file__).parents[1]
-    in_a_wheel = package / "trained" / name
-    return in_a_wheel if in_a_wheel.is_dir() else package.parent / "checkpoints" / name
-
-
 def _adapter(network: Classifier) -> dict[str, Tensor]:
     return {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
 

@@ -3,8 +3,8 @@
 import random
 import re
 
-from dialkpg.knowledge.syntax import LINK
 from dialkpg.text.content import content_stems
+from dialkpg.text.links import LINK
 
 NEGATION = re.compile(r"\b(?:not|no|never|cannot|without)\b|n['’]t\b", re.IGNORECASE)
 

@@ -7,7 +7,7 @@ import zlib
 from pathlib import Path
 
 from dialkpg.cli.allocator import keep_freed_memory
-from dialkpg.serialization.classifiers import shipped_classifier
+from dialkpg.files.shipped import shipped_folder
 from preprocess.service import store
 from preprocess.service.answers import WRITTEN
 from preprocess.service.corpora import corpus_of
@@ -24,7 +24,7 @@ def parser(name: str, description: str | None, epochs: int) -> argparse.Argument
     add = parser.add_argument
     add("--data", type=Path, default=corpora, help="the corpora's folder")
     add("--labels", type=Path, default=store.LABELS, help="the labels' folder")
-    add("--out", type=Path, default=shipped_classifier(name), help="the model's folder")
+    add("--out", type=Path, default=shipped_folder(name), help="the model's folder")
     add("--epochs", type=int, default=epochs, help="0 scores the model in --out, without training")
     add("--precision", default="auto", help="in scoring")
     return parser

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dialkpg.records import Session, Turn
+from dialkpg.text.links import LINK
 from preprocess.service.batches import read_batch
 from preprocess.service.checks import problems_of
 from preprocess.service.labels import (
@@ -19,7 +20,7 @@ from preprocess.service.labels import (
     Sentence,
     Span,
 )
-from preprocess.service.spans import LINK, excerpt, find, nicknames, whole
+from preprocess.service.spans import excerpt, find, nicknames, whole
 
 WRITTEN = "written"
 

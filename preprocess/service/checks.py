@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from dialkpg.text.links import LINK
 from preprocess.service.labels import FalseVariant, Labelled
-from preprocess.service.spans import LINK, whole
+from preprocess.service.spans import whole
 
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 _SHORTEST_LEAK = 3  # characters; a shorter private string matches by chance

@@ -8,8 +8,9 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from dialkpg.records import Session
+from dialkpg.text.links import LINK
 from preprocess.service.labels import Labelled, Span
-from preprocess.service.spans import LINK, find, nicknames, whole
+from preprocess.service.spans import find, nicknames, whole
 
 Reference = list[int | str]
 Part = str | Reference

@@ -5,8 +5,6 @@ import re
 from dialkpg.records import Session
 from preprocess.service.labels import Span
 
-LINK = re.compile(r"""(?:https?://|\bwww\.)[^\s<>"]*[\w/=#]""", re.IGNORECASE)
-
 _BOTS = re.compile(r"ubot\w+|floodbot\w*", re.IGNORECASE)
 _QUOTES = str.maketrans("‘’“”", "''\"\"")
 
