@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from dialkpg.knowledge.sentences import Sentence, Statement
+from dialkpg.knowledge.private import Private
+from dialkpg.knowledge.sentences import Sentence, Statement, terms
 from dialkpg.text.links import LINK
 
-SALIENT = 0.6
+SALIENT = 0.6  # from which a sentence counts as knowledge
 _FEWEST_TERMS = 2  # of a sentence that states something without its question
 
 
@@ -45,3 +46,25 @@ def quoted_statements(sentences: Sequence[Sentence]) -> Iterator[Statement]:
             yield Statement(f"{question.text} {text}", question.text, own)
         elif not is_short:
             yield Statement(text, question.text if question and question.is_question else "", own)
+
+
+def joined(
+    quotes: Sequence[Statement],
+    wanted: frozenset[str],
+    sentences: Sequence[Sentence],
+    private: Private | None,
+) -> Statement:
+    """Quotes as one point, after the seeker's words if those hold `wanted` terms that they lack."""
+    text, evidence = " ".join(q.text for q in quotes), [s for q in quotes for s in q.evidence]
+    missing = wanted - terms(text)
+    asked = (
+        sentence
+        for sentence in reversed(sentences)
+        if sentence.turn.role == "seeker" and sentence.span < evidence[0].span
+        if not (private and private.occurs_in(sentence.text, doubtful=False))
+    )
+    context = max(asked, key=lambda sentence: len(missing & sentence.terms), default=None)
+    is_short = len(terms(text)) <= _FEWEST_TERMS + 1
+    if context and len(missing & context.terms) >= (1 if is_short else 2):
+        text = f"{context.text}{'' if context.text[-1] in '.?!' else ':'} {text}"
+    return Statement(text, quotes[0].question, evidence)

@@ -1,5 +1,6 @@
 """Selecting and writing: a model's salience for each sentence, and the points that it proposes."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -7,13 +8,19 @@ from statistics import fmean
 
 from dialkpg.knowledge.checking import Draft
 from dialkpg.knowledge.parts import TurnSpan, excerpt, part_spans, sentences_in, topic_parts
+from dialkpg.knowledge.quoting import SALIENT
 from dialkpg.knowledge.sentences import Sentence, sentences_of
 from dialkpg.pipeline.inference import Generator, TokenWeight
 from dialkpg.records import Session, Topic
 from dialkpg.search import SearchOptions
 from dialkpg.text.links import ShortLinks
 
-WORTH_DECODING = 0.5  # the salience of a part's best sentence
+
+_BLOB = re.compile(r"\S{100,}")  # such as pasted base64, which would crowd out the words
+
+
+def _as_read(text: str, links: ShortLinks) -> str:
+    return _BLOB.sub("", links.shortened(text))
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,7 @@ class _Part:
     def of(cls, session: Session, index: int, spans: Sequence[TurnSpan]) -> _Part:
         whole = excerpt(session, spans)
         links = ShortLinks(turn.text for turn in whole.turns)
-        turns = tuple(replace(turn, text=links.shortened(turn.text)) for turn in whole.turns)
+        turns = tuple(replace(turn, text=_as_read(turn.text, links)) for turn in whole.turns)
         return cls(session, index, spans, links, replace(whole, turns=turns))
 
     def sentences(self, salience: Sequence[Sequence[TokenWeight]]) -> list[Sentence]:
@@ -39,7 +46,7 @@ class _Part:
         for span, tokens in zip(self.spans, salience, strict=True):
             text, start = span.text(self.session), 0
             for sentence in sentences_in(self.session, span):
-                end = len(self.links.shortened(text[: sentence.end - span.start]))
+                end = len(_as_read(text[: sentence.end - span.start], self.links))
                 own = [weight for _, last, weight in tokens if start < last <= end]
                 found.append(Sentence(self.session, self.index, sentence, fmean(own or [0])))
                 start = end
@@ -60,9 +67,7 @@ def selected_drafts(
     written: dict[int, list[str]] = {}
     if search:  # salience has decided that there is a point, so the list may not be empty
         search = replace(search, min_len=max(search.min_len, 1))
-        chosen = [
-            n for n, own in enumerate(sentences) if max(s.salience for s in own) >= WORTH_DECODING
-        ]
+        chosen = [n for n, own in enumerate(sentences) if max(s.salience for s in own) >= SALIENT]
         sources = [Topic("", None, (parts[n].source,)) for n in chosen]
         written = dict(zip(chosen, generator.points(sources, search), strict=True))
     drafts = (
