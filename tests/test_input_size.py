@@ -14,7 +14,7 @@ from tests.export_writers import WRITERS, zipped
 CAPPED = """
 import resource, sys
 from dialkpg.readers import read_rows
-from dialkpg.errors import one_line_errors
+from dialkpg.cli.messages import one_line_errors
 
 resource.setrlimit(resource.RLIMIT_AS, (500_000_000, 500_000_000))
 with one_line_errors():

@@ -194,7 +194,8 @@ def test_adapters_train_while_the_backbone_stays(points_data, tmp_path):
     assert last["nll_loss"] < first["nll_loss"]
     frozen = {name for name in after if torch.equal(after[name], before[name])}
     matrices = r"(embedding|positions|into|back|source_key|source_value)\.weight$"
-    assert frozen == {name for name in after if re.search(matrices, name)}
+    backbone = (name for name in after if not name.startswith("session_context."))
+    assert frozen == {name for name in backbone if re.search(matrices, name)}
     assert len(lines(generate(points_data, tmp_path / "checkpoint_last.pt"), "D")) == 3
 
 

@@ -15,7 +15,6 @@ from dialkpg.records import Session, Topic
 from dialkpg.search import SearchOptions
 from dialkpg.text.links import ShortLinks
 
-
 _BLOB = re.compile(r"\S{100,}")  # such as pasted base64, which would crowd out the words
 
 

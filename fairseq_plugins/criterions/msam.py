@@ -24,6 +24,8 @@ class MsamLossOptions(WeightedOptions):
 class MsamCriterion(WeightedCriterion):
     def terms(self, model: Any, sample: dict[str, Any]) -> dict[str, Tensor]:
         labels = {level: sample[f"{level}_salience"] for level in CLASSES}
+        if not hasattr(model, "network"):  # a baseline, which has no salience
+            return self.run(model, sample, labels=labels)
         with salience_figures(model.network) as figures:
             terms = self.run(model, sample, labels=labels)
         for level in model.network.levels:
