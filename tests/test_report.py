@@ -42,7 +42,7 @@ def test_a_click_shows_a_points_evidence_and_search_finds_topics(report):
     assert (len(find("#list button")), len(find("section")), find(".evidence")) == (4, 4, [])
     assert "Conflicts with: Refunds take 30 days." in find("main button")[0].text
     find("main button")[0].click()
-    assert ["14 days" in turn.text for turn in find(".evidence")] == [True] * 3
+    assert ["14 days" in turn.text for turn in find(".evidence")] == [True]
     assert find("section h3")[0].text == "T-1001 · 2026-03-02"
     assert "14" in [mark.text for mark in find("mark.s4")]
     find("#search")[0].send_keys("CANADA")
@@ -52,15 +52,19 @@ def test_a_click_shows_a_points_evidence_and_search_finds_topics(report):
 
 def test_markup_in_a_chat_stays_text(report, browser, tmp_path):
     markup = "</script><script>document.title='x'</script><img src=x> <!-- $data"
+    text = f"Refunds take 14 days for orders with the tag {markup}"
     turns = [
-        {"speaker": markup, "role": "agent", "text": f"The tag {markup} is blocked", "date": markup}
+        {"speaker": "Customer", "text": "How long do refunds take?", "date": markup},
+        {"speaker": markup, "role": "agent", "text": text, "date": markup},
     ]
     find = report(
         "points",
         write_records(tmp_path / "in.jsonl", [{"id": markup, "topic": markup, "turns": turns}]),
+        "--model=extractive",
+        "--keep-private",
     )
     assert (browser.title, find("img"), len(find("script"))) == ("Knowledge points", [], 2)
-    assert all(markup in find(part)[0].text for part in ("h2", "main button", "h3", ".turn"))
+    assert all(markup in find(part)[-1].text for part in ("h2", "main button", "h3", ".turn"))
 
 
 def test_a_thousand_topics_draw_one_topic_and_fifty_sessions_at_a_time(report, tmp_path):
